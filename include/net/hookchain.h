@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How the networking core, tcx, tc and netfilter talk to hookchain.
+ *
+ * They keep their own registries and report each change, under their own
+ * locks. A call that returns an error has changed nothing. Packets are off a
+ * removed entry one RCU grace period after the call returns.
+ */
+#ifndef _NET_HOOKCHAIN_H
+#define _NET_HOOKCHAIN_H
+
+#include <linux/jump_label.h>
+#include <linux/types.h>
+
+struct bpf_mprog_entry;
+struct bpf_prog;
+struct net;
+struct net_device;
+struct netlink_ext_ack;
+struct nf_hook_ops;
+struct nft_base_chain;
+struct Qdisc;
+struct sk_buff;
+struct tcf_block;
+struct tcf_chain;
+struct tcf_proto;
+
+/* The ways to reach a point that skip some of its entries. */
+enum hookchain_path {
+	HOOKCHAIN_PATH_REDIRECT,
+	HOOKCHAIN_PATH_QDISC_BYPASS,
+	HOOKCHAIN_PATH_XSK,
+	HOOKCHAIN_PATH_IFB,
+	HOOKCHAIN_PATHS
+};
+
+#ifdef CONFIG_HOOKCHAIN
+
+DECLARE_STATIC_KEY_FALSE(hookchain_egress_key);
+#define hookchain_egress_active() static_branch_unlikely(&hookchain_egress_key)
+bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path);
+
+void hookchain_dev_rename_begin(struct net_device *dev, const char *name);
+void hookchain_dev_rename_end(struct net_device *dev);
+void hookchain_dev_free(struct net_device *dev);
+
+int hookchain_tcx_attach(struct net_device *dev, bool ingress, struct bpf_mprog_entry *mprog,
+			 struct bpf_prog *prog, struct bpf_prog *replaced);
+void hookchain_tcx_detach(struct net_device *dev, bool ingress, struct bpf_mprog_entry *mprog);
+
+int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress);
+void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress);
+void hookchain_nft_rename(struct nft_base_chain *basechain);
+bool hookchain_nft_pending(struct net *net);
+void hookchain_nft_commit(struct net *net);
+
+#else
+
+#define hookchain_egress_active() false
+
+static inline bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path)
+{
+	return true;
+}
+
+static inline void hookchain_dev_rename_begin(struct net_device *dev, const char *name) {}
+static inline void hookchain_dev_rename_end(struct net_device *dev) {}
+static inline void hookchain_dev_free(struct net_device *dev) {}
+
+static inline int hookchain_tcx_attach(struct net_device *dev, bool ingress,
+				       struct bpf_mprog_entry *mprog, struct bpf_prog *prog,
+				       struct bpf_prog *replaced)
+{
+	return 0;
+}
+
+static inline void hookchain_tcx_detach(struct net_device *dev, bool ingress,
+					struct bpf_mprog_entry *mprog) {}
+
+static inline int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress)
+{
+	return 0;
+}
+
+static inline void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress) {}
+static inline void hookchain_nft_rename(struct nft_base_chain *basechain) {}
+
+static inline bool hookchain_nft_pending(struct net *net)
+{
+	return false;
+}
+
+static inline void hookchain_nft_commit(struct net *net) {}
+
+#endif /* CONFIG_HOOKCHAIN */
+
+#if defined(CONFIG_HOOKCHAIN) && defined(CONFIG_NET_CLS_ACT)
+
+int hookchain_tc_bind(struct tcf_block *block, struct Qdisc *qdisc, int binder_type,
+		      struct netlink_ext_ack *extack);
+void hookchain_tc_unbind(struct tcf_block *block, struct Qdisc *qdisc, int binder_type);
+int hookchain_tc_link(struct tcf_proto *tp);
+int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
+			 u32 classid, bool removal);
+void hookchain_tc_ready(struct tcf_proto *tp);
+void hookchain_tc_unlink(struct tcf_proto *tp);
+void hookchain_tc_flush(struct tcf_chain *chain);
+int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ext_ack *extack);
+bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack *extack);
+
+#else
+
+static inline int hookchain_tc_bind(struct tcf_block *block, struct Qdisc *qdisc,
+				    int binder_type, struct netlink_ext_ack *extack)
+{
+	return 0;
+}
+
+static inline void hookchain_tc_unbind(struct tcf_block *block, struct Qdisc *qdisc,
+				       int binder_type) {}
+
+static inline int hookchain_tc_link(struct tcf_proto *tp)
+{
+	return 0;
+}
+
+static inline int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog,
+				       bool direct, u32 classid, bool removal)
+{
+	return 0;
+}
+
+static inline void hookchain_tc_ready(struct tcf_proto *tp) {}
+static inline void hookchain_tc_unlink(struct tcf_proto *tp) {}
+static inline void hookchain_tc_flush(struct tcf_chain *chain) {}
+
+static inline int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio,
+					  struct netlink_ext_ack *extack)
+{
+	return 0;
+}
+
+static inline bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc,
+						   struct netlink_ext_ack *extack)
+{
+	return false;
+}
+
+#endif /* CONFIG_HOOKCHAIN && CONFIG_NET_CLS_ACT */
+#endif /* _NET_HOOKCHAIN_H */

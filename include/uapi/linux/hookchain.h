@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause) */
+/* Do not edit directly, auto-generated from: */
+/*	Documentation/netlink/specs/hookchain.yaml */
+/* YNL-GEN uapi header */
+
+#ifndef _UAPI_LINUX_HOOKCHAIN_H
+#define _UAPI_LINUX_HOOKCHAIN_H
+
+#define HOOKCHAIN_FAMILY_NAME		"hookchain"
+#define HOOKCHAIN_FAMILY_VERSION	1
+
+#define HOOKCHAIN_MAX_NAME_LEN		63
+#define HOOKCHAIN_MAX_DEV_LEN		127
+#define HOOKCHAIN_MAX_GLOB_LEN		527
+#define HOOKCHAIN_MAX_ORIGIN_LEN	8191
+#define HOOKCHAIN_MAX_FILTER_LEN	32768
+#define HOOKCHAIN_MAX_ENTRIES		4096
+#define HOOKCHAIN_MAX_GROUPS		64
+#define HOOKCHAIN_MAX_PLACEMENTS	1024
+#define HOOKCHAIN_MAX_STANDING		4096
+#define HOOKCHAIN_MAX_OPS		131072
+
+/**
+ * enum hookchain_point_id - Where on a device packets are seen.
+ */
+enum hookchain_point_id {
+	HOOKCHAIN_POINT_INGRESS,
+	HOOKCHAIN_POINT_EGRESS,
+};
+
+/**
+ * enum hookchain_kind - Who registered an entry.
+ */
+enum hookchain_kind {
+	HOOKCHAIN_KIND_TCX,
+	HOOKCHAIN_KIND_TC,
+	HOOKCHAIN_KIND_NFT,
+	HOOKCHAIN_KIND_BPF,
+	HOOKCHAIN_KIND_MODULE,
+};
+
+/**
+ * enum hookchain_verdict - What an entry says of a packet.
+ */
+enum hookchain_verdict {
+	HOOKCHAIN_VERDICT_CONT,
+	HOOKCHAIN_VERDICT_OK,
+	HOOKCHAIN_VERDICT_DROP,
+	HOOKCHAIN_VERDICT_TAKEN,
+};
+
+/**
+ * enum hookchain_where - The form of a position.
+ */
+enum hookchain_where {
+	HOOKCHAIN_WHERE_FIRST = 1,
+	HOOKCHAIN_WHERE_LAST,
+	HOOKCHAIN_WHERE_BEFORE,
+	HOOKCHAIN_WHERE_AFTER,
+};
+
+/**
+ * enum hookchain_action - What an operation does.
+ */
+enum hookchain_action {
+	HOOKCHAIN_ACTION_ATTACH,
+	HOOKCHAIN_ACTION_REPLACE,
+	HOOKCHAIN_ACTION_DETACH,
+	HOOKCHAIN_ACTION_PLACE,
+	HOOKCHAIN_ACTION_UNPLACE,
+	HOOKCHAIN_ACTION_FLUSH,
+};
+
+/**
+ * enum hookchain_event - What happened to an entry, attachment or placement.
+ */
+enum hookchain_event {
+	HOOKCHAIN_EVENT_ADD,
+	HOOKCHAIN_EVENT_UPDATE,
+	HOOKCHAIN_EVENT_REMOVE,
+};
+
+/**
+ * enum hookchain_mode - How a pipeline runs.
+ * @HOOKCHAIN_MODE_LOOP: In the C loop.
+ * @HOOKCHAIN_MODE_JIT: As generated code.
+ * @HOOKCHAIN_MODE_CLOSED: Not at all. The point drops every packet.
+ */
+enum hookchain_mode {
+	HOOKCHAIN_MODE_LOOP,
+	HOOKCHAIN_MODE_JIT,
+	HOOKCHAIN_MODE_CLOSED,
+};
+
+/**
+ * enum hookchain_flag - The options of an entry or placement, and then states
+ *   that only the kernel sets.
+ * @HOOKCHAIN_FLAG_MANDATORY: Only the ok of a mandatory entry of its own group
+ *   skips it.
+ * @HOOKCHAIN_FLAG_OPTIONAL: A filter that is not mandatory.
+ * @HOOKCHAIN_FLAG_OBSERVER: Its ok, drop and redirect count as cont.
+ * @HOOKCHAIN_FLAG_PROTECTED: Others may not remove or replace it.
+ * @HOOKCHAIN_FLAG_REQUIRED: The point drops every packet while no working
+ *   entry matches.
+ * @HOOKCHAIN_FLAG_DISABLED: Stays in place and does not run.
+ * @HOOKCHAIN_FLAG_STANDING: Bound to a device's name, not to the device.
+ * @HOOKCHAIN_FLAG_BOUND: Goes when the socket that made it is closed.
+ * @HOOKCHAIN_FLAG_PENDING: An nft chain whose batch is not committed, or a tc
+ *   filter with no rule.
+ * @HOOKCHAIN_FLAG_SUSPENDED: Its position is part of a cycle, and is not
+ *   applied.
+ * @HOOKCHAIN_FLAG_UNMATCHED: A placement that matches no entry.
+ */
+enum hookchain_flag {
+	HOOKCHAIN_FLAG_MANDATORY = 1,
+	HOOKCHAIN_FLAG_OPTIONAL = 2,
+	HOOKCHAIN_FLAG_OBSERVER = 4,
+	HOOKCHAIN_FLAG_PROTECTED = 8,
+	HOOKCHAIN_FLAG_REQUIRED = 16,
+	HOOKCHAIN_FLAG_DISABLED = 32,
+	HOOKCHAIN_FLAG_STANDING = 64,
+	HOOKCHAIN_FLAG_BOUND = 128,
+	HOOKCHAIN_FLAG_PENDING = 256,
+	HOOKCHAIN_FLAG_SUSPENDED = 512,
+	HOOKCHAIN_FLAG_UNMATCHED = 1024,
+};
+
+enum {
+	HOOKCHAIN_A_SELECTOR_KIND = 1,
+	HOOKCHAIN_A_SELECTOR_GLOB,
+
+	__HOOKCHAIN_A_SELECTOR_MAX,
+	HOOKCHAIN_A_SELECTOR_MAX = (__HOOKCHAIN_A_SELECTOR_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_TERMS_OWNER = 1,
+	HOOKCHAIN_A_TERMS_FLAGS,
+	HOOKCHAIN_A_TERMS_WHERE,
+	HOOKCHAIN_A_TERMS_ANCHOR,
+	HOOKCHAIN_A_TERMS_ON_OK_SKIP,
+
+	__HOOKCHAIN_A_TERMS_MAX,
+	HOOKCHAIN_A_TERMS_MAX = (__HOOKCHAIN_A_TERMS_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_FILTER_ETHER = 1,
+	HOOKCHAIN_A_FILTER_RAW_IP,
+	HOOKCHAIN_A_FILTER_VERDICT,
+	HOOKCHAIN_A_FILTER_SEES_VLAN,
+
+	__HOOKCHAIN_A_FILTER_MAX,
+	HOOKCHAIN_A_FILTER_MAX = (__HOOKCHAIN_A_FILTER_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_OP_ACTION = 1,
+	HOOKCHAIN_A_OP_DEV,
+	HOOKCHAIN_A_OP_IFINDEX,
+	HOOKCHAIN_A_OP_POINT,
+	HOOKCHAIN_A_OP_NAME,
+	HOOKCHAIN_A_OP_SELECTOR,
+	HOOKCHAIN_A_OP_TERMS,
+	HOOKCHAIN_A_OP_PROG_FD,
+	HOOKCHAIN_A_OP_FILTER,
+	HOOKCHAIN_A_OP_ORIGIN,
+	HOOKCHAIN_A_OP_IF_GENERATION,
+
+	__HOOKCHAIN_A_OP_MAX,
+	HOOKCHAIN_A_OP_MAX = (__HOOKCHAIN_A_OP_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_STATS_SEEN = 1,
+	HOOKCHAIN_A_STATS_CONT,
+	HOOKCHAIN_A_STATS_OK,
+	HOOKCHAIN_A_STATS_DROP,
+	HOOKCHAIN_A_STATS_TAKEN,
+	HOOKCHAIN_A_STATS_SKIPPED,
+
+	__HOOKCHAIN_A_STATS_MAX,
+	HOOKCHAIN_A_STATS_MAX = (__HOOKCHAIN_A_STATS_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_ENTRY_ID = 1,
+	HOOKCHAIN_A_ENTRY_KIND,
+	HOOKCHAIN_A_ENTRY_NAME,
+	HOOKCHAIN_A_ENTRY_TERMS,
+	HOOKCHAIN_A_ENTRY_PROG_ID,
+	HOOKCHAIN_A_ENTRY_ORIGIN,
+	HOOKCHAIN_A_ENTRY_STATS,
+
+	__HOOKCHAIN_A_ENTRY_MAX,
+	HOOKCHAIN_A_ENTRY_MAX = (__HOOKCHAIN_A_ENTRY_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_PLACEMENT_SELECTOR = 1,
+	HOOKCHAIN_A_PLACEMENT_TERMS,
+
+	__HOOKCHAIN_A_PLACEMENT_MAX,
+	HOOKCHAIN_A_PLACEMENT_MAX = (__HOOKCHAIN_A_PLACEMENT_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_CHANGE_EVENT = 1,
+	HOOKCHAIN_A_CHANGE_ENTRY,
+	HOOKCHAIN_A_CHANGE_PLACEMENT,
+
+	__HOOKCHAIN_A_CHANGE_MAX,
+	HOOKCHAIN_A_CHANGE_MAX = (__HOOKCHAIN_A_CHANGE_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_A_DEV = 1,
+	HOOKCHAIN_A_IFINDEX,
+	HOOKCHAIN_A_POINT,
+	HOOKCHAIN_A_GENERATION,
+	HOOKCHAIN_A_MODE,
+	HOOKCHAIN_A_ENTRY,
+	HOOKCHAIN_A_PLACEMENT,
+	HOOKCHAIN_A_CHANGE,
+	HOOKCHAIN_A_PID,
+	HOOKCHAIN_A_COMM,
+	HOOKCHAIN_A_OP,
+	HOOKCHAIN_A_SKIP_MISSING,
+	HOOKCHAIN_A_WITH_STATS,
+
+	__HOOKCHAIN_A_MAX,
+	HOOKCHAIN_A_MAX = (__HOOKCHAIN_A_MAX - 1)
+};
+
+enum {
+	HOOKCHAIN_CMD_PIPELINE_GET = 1,
+	HOOKCHAIN_CMD_STANDING_GET,
+	HOOKCHAIN_CMD_APPLY,
+	HOOKCHAIN_CMD_DRY_RUN,
+	HOOKCHAIN_CMD_CHANGE_NTF,
+
+	__HOOKCHAIN_CMD_MAX,
+	HOOKCHAIN_CMD_MAX = (__HOOKCHAIN_CMD_MAX - 1)
+};
+
+#define HOOKCHAIN_MCGRP_MONITOR	"monitor"
+
+#endif /* _UAPI_LINUX_HOOKCHAIN_H */
