@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What was loaded or compiled stays until exit, for the later lines of a file. */
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "hookctl.h"
+
+struct slot {
+	char *key;
+	void *value;
+};
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(((const struct slot *)a)->key, ((const struct slot *)b)->key);
+}
+
+/* Where the value for @key is kept, which is NULL at first. Takes over @key. */
+void **cache_slot(char *key)
+{
+	static void *tree;
+	struct slot *slot = allocated(calloc(1, sizeof(*slot)));
+	struct slot **found;
+
+	slot->key = key;
+	found = allocated(tsearch(slot, &tree, compare));
+	if (*found != slot) {
+		free(key);
+		free(slot);
+	}
+	return &(*found)->value;
+}
+
+/* By identity rather than by path, since a file may be replaced while a batch runs. */
+char *file_key(const char *form, const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		fail(BAD_INPUT, "cannot open '%s': %m", path);
+	if (!S_ISREG(st.st_mode))
+		fail(BAD_INPUT, "'%s' is not a regular file", path);
+	return format("%s %ju %ju %jd.%ld", form, (uintmax_t)st.st_dev, (uintmax_t)st.st_ino,
+		      (intmax_t)st.st_mtim.tv_sec, st.st_mtim.tv_nsec);
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Make other people's text safe for a terminal, for JSON and for a shell. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "hookctl.h"
+
+#define LAST_CODE_POINT		0x10ffff
+#define REPLACEMENT_CHARACTER	"\xef\xbf\xbd"
+
+/* The length of the character that @text starts with, or 0 if it is not UTF-8. */
+static size_t decode(const char *text, wchar_t *c)
+{
+	mbstate_t state = {};
+	size_t len = mbrtowc(c, text, strnlen(text, MB_CUR_MAX), &state);
+
+	return len > MB_CUR_MAX || *c > LAST_CODE_POINT ? 0 : len;
+}
+
+/*
+ * Write each byte that is not part of a visible character as \xNN. Returns the
+ * number of columns; if @out is NULL, that is all it does.
+ */
+int print_escaped(FILE *out, const char *text)
+{
+	int columns = 0;
+
+	while (*text) {
+		wchar_t c;
+		size_t len = decode(text, &c);
+		int width = len ? wcwidth(c) : 0;
+
+		if (out && width > 0)
+			fwrite(text, 1, len, out);
+		else if (out)
+			fprintf(out, "\\x%02x", (unsigned char)*text);
+		columns += width > 0 ? width : 4;
+		text += width > 0 ? len : 1;
+	}
+	return columns;
+}
+
+/* A copy, for the caller to free, with U+FFFD for each byte that is not UTF-8. */
+char *valid_utf8(const char *text)
+{
+	char *copy = allocated(malloc(strlen(text) * strlen(REPLACEMENT_CHARACTER) + 1));
+	char *end = copy;
+
+	while (*text) {
+		wchar_t c;
+		size_t len = decode(text, &c);
+
+		end = len ? mempcpy(end, text, len) : stpcpy(end, REPLACEMENT_CHARACTER);
+		text += len ?: 1;
+	}
+	*end = '\0';
+	return copy;
+}
+
+static bool needs_quotes(const char *word)
+{
+	for (const char *c = word; *c; c++)
+		if (!isalnum((unsigned char)*c) && !strchr("%+,-./:=@_", *c))
+			return true;
+	return !*word;
+}
+
+/* Write @word so that a shell, or read_lines(), reads it back. */
+void print_quoted(FILE *out, const char *word)
+{
+	if (!needs_quotes(word)) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*word, out);
+	}
+	fputc('\'', out);
+}

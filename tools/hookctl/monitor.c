@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+/* hookctl monitor: a line for each event, until the process is killed. */
+#include <errno.h>
+
+#include "hookctl.h"
+
+void do_monitor(char **words)
+{
+	if (words[1])
+		unexpected(words + 1, NULL);
+	if (hc_listen(kernel()))
+		fail(REFUSED, "%s", hc_error(kernel()));
+
+	for (;;) {
+		const struct hc_event *event;
+		int err = hc_next_event(kernel(), &event);
+
+		if (!err)
+			printer()->event(event);
+		else if (err == -ENOBUFS)
+			printer()->lost();
+		else if (err != -EINTR)
+			fail(REFUSED, "%s", hc_error(kernel()));
+		flush_output();
+	}
+}

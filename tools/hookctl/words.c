@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Take keywords and values from the front of a command line. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "hookctl.h"
+
+/* Above every value of the enums that have names. */
+#define MAX_NAMED	32
+
+/* Wherever a keyword is expected, "help" is one too, except in a file. */
+void unexpected(char **words, const char *expected)
+{
+	if (*words && !strcmp(*words, "help") && !context.batch.file && !context.apply.file) {
+		print_help(stdout, context.command);
+		exit(0);
+	}
+	if (!*words)
+		fail(BAD_INPUT, "missing %s", expected);
+	if (expected)
+		fail(BAD_INPUT, "expected %s, not '%s'", expected, *words);
+	fail(BAD_INPUT, "unknown keyword '%s': try 'hookctl %s help'", *words, context.command);
+}
+
+bool take(char ***words, const char *keyword)
+{
+	if (!**words || strcmp(**words, keyword))
+		return false;
+	++*words;
+	return true;
+}
+
+static int find_name(const char *text, size_t len, name_fn *name_of)
+{
+	for (int value = 0; value < MAX_NAMED; value++) {
+		const char *name = name_of(value);
+
+		if (name && strlen(name) == len && !strncmp(name, text, len))
+			return value;
+	}
+	return -1;
+}
+
+/* The value that the next word names, or -1. */
+int take_name(char ***words, name_fn *name_of)
+{
+	int value = **words ? find_name(**words, strlen(**words), name_of) : -1;
+
+	if (value >= 0)
+		++*words;
+	return value;
+}
+
+char *take_value(char ***words, const char *what)
+{
+	if (!**words)
+		unexpected(*words, what);
+	return *(*words)++;
+}
+
+char *take_text(char ***words, const char *what, size_t max_len)
+{
+	char *text = take_value(words, what);
+
+	if (!*text)
+		fail(BAD_INPUT, "%s is empty", what);
+	if (strlen(text) > max_len)
+		fail(BAD_INPUT, "%s is longer than %zu bytes", what, max_len);
+	return text;
+}
+
+uint64_t take_number(char ***words, const char *what, uint64_t max)
+{
+	char *text = take_value(words, what), *end;
+	uint64_t number;
+
+	errno = 0;
+	number = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno || number > max)
+		fail(BAD_INPUT, "%s is a number from 0 to %" PRIu64 ", not '%s'", what, max, text);
+	return number;
+}
+
+enum hookchain_point_id take_point(char ***words)
+{
+	int point = take_name(words, hc_point_name);
+
+	if (point < 0)
+		unexpected(*words, "a point (ingress or egress)");
+	return point;
+}
+
+static enum hookchain_kind parse_kind(const char *text, size_t len)
+{
+	int kind = find_name(text, len, hc_kind_name);
+
+	if (kind < 0)
+		fail(BAD_INPUT, "unknown kind '%.*s': it is tcx, tc, nft, bpf or module",
+		     (int)len, text);
+	return kind;
+}
+
+struct hc_selector take_selector(char ***words)
+{
+	struct hc_selector selector = {};
+	const char *text;
+	size_t len;
+
+	if (!**words || !strcmp(**words, "help"))
+		unexpected(*words, "a selector");
+	text = *(*words)++;
+	len = strcspn(text, ":");
+	selector.kind = parse_kind(text, len);
+	if (text[len]) {
+		char *glob[] = { (char *)text + len + 1, NULL }, **rest = glob;
+
+		selector.glob = take_text(&rest, "the selector's glob", HOOKCHAIN_MAX_GLOB_LEN);
+	}
+	return selector;
+}
+
+uint32_t take_kinds(char ***words)
+{
+	uint32_t kinds = 0;
+	const char *text;
+
+	if (take(words, "none"))
+		return 0;
+	if (take(words, "all")) {
+		for (unsigned int kind = 0; hc_kind_name(kind); kind++)
+			kinds |= 1U << kind;
+		return kinds;
+	}
+	if (!**words || !strcmp(**words, "help"))
+		unexpected(*words, "the kinds to skip, 'all' or 'none'");
+	text = *(*words)++;
+	do {
+		size_t len = strcspn(text, ",");
+
+		kinds |= 1U << parse_kind(text, len);
+		text += len;
+	} while (*text++);
+	return kinds;
+}

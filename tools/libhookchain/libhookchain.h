@@ -1,0 +1,319 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * libhookchain: read, change and watch hookchain's pipelines.
+ *
+ * A function that returns int returns 0 or a negative errno. After a call on a
+ * socket fails, hc_error() says why. Nothing is global, so threads may use
+ * different objects freely, but not one object at once.
+ *
+ * Structures grow at their end. The library allocates those that it fills, and
+ * is told the size of the one that the caller fills, struct hc_op. A newer
+ * kernel may report values that the enums here lack.
+ */
+#ifndef LIBHOOKCHAIN_H
+#define LIBHOOKCHAIN_H
+
+#include <linux/filter.h>
+#include <linux/hookchain.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sockets */
+
+struct hc_sock;
+
+/**
+ * hc_open() - connect to the calling thread's network namespace
+ * @sock: receives the socket, which is close-on-exec
+ *
+ * Return: -EPROTONOSUPPORT if the kernel has no hookchain.
+ */
+int hc_open(struct hc_sock **sock);
+
+/* Close @sock, which may be NULL. What was made on it with HOOKCHAIN_FLAG_BOUND goes. */
+void hc_close(struct hc_sock *sock);
+
+/* The descriptor, for poll() and socket options. */
+int hc_fd(const struct hc_sock *sock);
+
+/* Why the last call on @sock failed, in the kernel's words if it gave any. */
+const char *hc_error(const struct hc_sock *sock);
+
+/* The operation that it failed on, counting from 0, or -1 if it was no one operation. */
+int hc_error_op(const struct hc_sock *sock);
+
+/* What the kernel reports */
+
+/* The entries of @kind whose names match @glob; all of them if it is NULL. Never grows. */
+struct hc_selector {
+	enum hookchain_kind kind;
+	const char *glob;
+};
+
+/**
+ * struct hc_terms - where an entry goes and how it is treated
+ * @owner: NULL if it has none
+ * @flags: a set of enum hookchain_flag
+ * @where: 0 if it has no position
+ * @anchor: what HOOKCHAIN_WHERE_BEFORE and HOOKCHAIN_WHERE_AFTER refer to
+ * @has_on_ok_skip: if false, its ok skips what its kind's does by default
+ * @on_ok_skip: otherwise these kinds, each as 1 << kind
+ */
+struct hc_terms {
+	const char *owner;
+	uint32_t flags;
+	enum hookchain_where where;
+	struct hc_selector anchor;
+	bool has_on_ok_skip;
+	uint32_t on_ok_skip;
+};
+
+/* Packets that an entry ran on, the same by verdict, and those that skipped it. */
+struct hc_stats {
+	uint64_t seen;
+	uint64_t cont;
+	uint64_t ok;
+	uint64_t drop;
+	uint64_t taken;
+	uint64_t skipped;
+};
+
+/**
+ * struct hc_entry - one callback, or a standing attachment
+ * @next: the one that runs after it
+ * @id: 0 for a standing attachment
+ * @kind: who registered it
+ * @name: any bytes but NUL, so escape it before printing it
+ * @terms: those in force, from the entry itself and from placements
+ * @prog_id: its BPF program, or 0
+ * @origin: as given in struct hc_op, or NULL
+ * @stats: NULL unless HC_WITH_STATS was given
+ */
+struct hc_entry {
+	const struct hc_entry *next;
+	uint64_t id;
+	enum hookchain_kind kind;
+	const char *name;
+	const struct hc_terms *terms;
+	uint32_t prog_id;
+	const char *origin;
+	const struct hc_stats *stats;
+};
+
+struct hc_placement {
+	const struct hc_placement *next;
+	struct hc_selector selector;
+	const struct hc_terms *terms;
+};
+
+/* One of @entry and @placement is NULL. */
+struct hc_change {
+	const struct hc_change *next;
+	enum hookchain_event event;
+	const struct hc_entry *entry;
+	const struct hc_placement *placement;
+};
+
+/**
+ * struct hc_pipeline - a pipeline, or the standing lines of one name and point
+ * @next: the next in its list
+ * @dev: the device's name, or the standing lines' name or pattern
+ * @ifindex: 0 for standing lines
+ * @point: where packets are seen
+ * @generation: 0 for standing lines
+ * @mode: an enum hookchain_mode, or -1 where the kernel reports none
+ * @entries: in the order that they run
+ * @placements: oldest first
+ * @changes: only from a dry run and in events
+ */
+struct hc_pipeline {
+	const struct hc_pipeline *next;
+	const char *dev;
+	uint32_t ifindex;
+	enum hookchain_point_id point;
+	uint64_t generation;
+	int mode;
+	const struct hc_entry *entries;
+	const struct hc_placement *placements;
+	const struct hc_change *changes;
+};
+
+/* Reading */
+
+/* Owns some pipelines and all that they point to. */
+struct hc_list;
+
+#define HC_ANY_POINT	(-1)
+#define HC_WITH_STATS	1U
+
+/**
+ * hc_get_pipelines() - list the pipelines that have entries or placements, or are closed
+ * @sock: the socket
+ * @dev: a device's name or alternative name, or NULL for all devices
+ * @point: an enum hookchain_point_id, or HC_ANY_POINT
+ * @flags: 0 or HC_WITH_STATS
+ * @list: receives the result, for hc_list_free()
+ *
+ * A pipeline that is asked for by device and point is listed even if empty.
+ * The list is consistent: a dump that a change interrupts is started again.
+ *
+ * Return: -EAGAIN if 20 dumps in a row were interrupted.
+ */
+int hc_get_pipelines(struct hc_sock *sock, const char *dev, int point, unsigned int flags,
+		     struct hc_list **list);
+
+/* The same for all standing lines, grouped by name or pattern and point. */
+int hc_get_standing(struct hc_sock *sock, struct hc_list **list);
+
+/* NULL if @list is empty, or is NULL itself. */
+const struct hc_pipeline *hc_list_first(const struct hc_list *list);
+
+void hc_list_free(struct hc_list *list);
+
+/* Changing */
+
+/**
+ * struct hc_op - one operation; leave what it does not need zero
+ * @action: what to do
+ * @point: where; all but flush
+ * @dev: a name, an alternative name or a pattern; all but flush need this or @ifindex
+ * @ifindex: the device by number
+ * @prog_fd: for attach and replace, a sched_cls program. It must stay open until
+ *	the transaction is committed. Descriptor 0 counts as none.
+ * @name: the entry, for attach, replace and detach. attach defaults to the program's name.
+ * @selector: the entries, for place and unplace
+ * @owner: every operation needs one
+ * @flags: a set of enum hookchain_flag. With HOOKCHAIN_FLAG_BOUND the result
+ *	lasts as long as the socket that commits it.
+ * @where: the position, or 0
+ * @anchor: what HOOKCHAIN_WHERE_BEFORE and HOOKCHAIN_WHERE_AFTER refer to
+ * @on_ok_skip: the kinds that its ok skips, each as 1 << kind; needs HC_OP_ON_OK_SKIP
+ * @given: a set of HC_OP_*
+ * @if_generation: refuse unless the pipeline had this generation before the
+ *	transaction; needs HC_OP_IF_GENERATION
+ * @origin: any text on where the program came from, which the kernel only stores
+ * @ether: instead of @prog_fd, a classic filter for devices with an Ethernet header
+ * @raw_ip: the same for devices whose packets start at the IP header
+ * @verdict: ok or drop, for a packet that the filter matches
+ * @sees_vlan: if non-zero @ether sees all VLAN tags, as on the wire; otherwise none
+ */
+struct hc_op {
+	enum hookchain_action action;
+	enum hookchain_point_id point;
+	const char *dev;
+	uint32_t ifindex;
+	int prog_fd;
+	const char *name;
+	struct hc_selector selector;
+	const char *owner;
+	uint32_t flags;
+	enum hookchain_where where;
+	struct hc_selector anchor;
+	uint32_t on_ok_skip;
+	uint32_t given;
+	uint64_t if_generation;
+	const char *origin;
+	const struct sock_fprog *ether;
+	const struct sock_fprog *raw_ip;
+	enum hookchain_verdict verdict;
+	uint32_t sees_vlan;
+};
+
+#define HC_OP_ON_OK_SKIP	1U
+#define HC_OP_IF_GENERATION	2U
+
+/* Operations that the kernel carries out in order, all or none. */
+struct hc_txn;
+
+/* NULL if there is no memory. */
+struct hc_txn *hc_txn_new(void);
+
+void hc_txn_free(struct hc_txn *txn);
+
+/**
+ * hc_txn_add() - append a copy of an operation and of all that it points to
+ * @txn: the transaction, which a failure leaves as it was
+ * @op: the operation
+ * @size: sizeof(*@op)
+ *
+ * Return: -EMSGSIZE if the operation takes 64 KiB or more; -E2BIG if the
+ * transaction would pass HOOKCHAIN_MAX_OPS operations or 256 MiB; -EOPNOTSUPP
+ * if @op sets something that this version of the library lacks.
+ */
+int hc_txn_add(struct hc_txn *txn, const struct hc_op *op, size_t size);
+
+/* Pass over operations whose device does not exist. */
+#define HC_SKIP_MISSING	1U
+
+/**
+ * hc_commit() - carry out a transaction, as one request
+ * @sock: the socket
+ * @txn: the transaction, which can be extended and committed again
+ * @flags: 0 or HC_SKIP_MISSING
+ *
+ * A program that it detaches no longer runs when this returns.
+ *
+ * Return: the kernel's refusal, such as -ENODEV, -ENOENT, -EEXIST, -ESTALE (the
+ * generation), -ELOOP (a cycle), -EPERM or -E2BIG; or -EMSGSIZE if the request
+ * is over twice net.core.wmem_max and the caller lacks CAP_NET_ADMIN in the
+ * initial user namespace.
+ */
+int hc_commit(struct hc_sock *sock, struct hc_txn *txn, unsigned int flags);
+
+/*
+ * Check a transaction as hc_commit() does, and change nothing. @list receives
+ * each pipeline that it touches, as it would become and with its changes.
+ */
+int hc_dry_run(struct hc_sock *sock, struct hc_txn *txn, unsigned int flags,
+	       struct hc_list **list);
+
+/* Watching */
+
+/**
+ * struct hc_event - a change, made through any interface
+ * @pipeline: its device, point, new generation and changes, but no entries or
+ *	placements. With no change, only the mode changed.
+ * @pid: the process that made it
+ * @comm: that process's name
+ */
+struct hc_event {
+	const struct hc_pipeline *pipeline;
+	uint32_t pid;
+	const char *comm;
+};
+
+/* Start to queue events on @sock. Requests on it then fail with -EBUSY: open another. */
+int hc_listen(struct hc_sock *sock);
+
+/**
+ * hc_next_event() - wait for an event
+ * @sock: a socket that listens
+ * @event: receives the event, which is valid until the next call on @sock
+ *
+ * To poll, set O_NONBLOCK on hc_fd(), and call this until it returns -EAGAIN
+ * each time that the descriptor is readable.
+ *
+ * Return: -ENOBUFS where events were lost. Read the state afresh, and go on.
+ */
+int hc_next_event(struct hc_sock *sock, const struct hc_event **event);
+
+/* Names, as in the netlink spec. Each returns NULL for a value that it does not know. */
+
+const char *hc_point_name(unsigned int point);
+const char *hc_kind_name(unsigned int kind);
+const char *hc_where_name(unsigned int where);
+const char *hc_action_name(unsigned int action);
+const char *hc_event_name(unsigned int event);
+const char *hc_mode_name(unsigned int mode);
+const char *hc_flag_name(unsigned int flag);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

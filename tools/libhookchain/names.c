@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The spec's names for the values of its enums. */
+#include <strings.h>
+
+#include "internal.h"
+
+static const char *pick(const char *const *names, size_t count, unsigned int value)
+{
+	return value < count ? names[value] : NULL;
+}
+
+const char *hc_point_name(unsigned int point)
+{
+	static const char *const names[] = { "ingress", "egress" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), point);
+}
+
+const char *hc_kind_name(unsigned int kind)
+{
+	static const char *const names[] = { "tcx", "tc", "nft", "bpf", "module" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), kind);
+}
+
+const char *hc_where_name(unsigned int where)
+{
+	static const char *const names[] = { NULL, "first", "last", "before", "after" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), where);
+}
+
+const char *hc_action_name(unsigned int action)
+{
+	static const char *const names[] = {
+		"attach", "replace", "detach", "place", "unplace", "flush",
+	};
+
+	return pick(names, MNL_ARRAY_SIZE(names), action);
+}
+
+const char *hc_event_name(unsigned int event)
+{
+	static const char *const names[] = { "add", "update", "remove" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), event);
+}
+
+const char *hc_mode_name(unsigned int mode)
+{
+	static const char *const names[] = { "loop", "jit", "closed" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), mode);
+}
+
+const char *hc_flag_name(unsigned int flag)
+{
+	static const char *const names[] = {
+		"mandatory", "optional", "observer", "protected", "required", "disabled",
+		"standing", "bound", "pending", "suspended", "unmatched",
+	};
+
+	return flag & (flag - 1) ? NULL : pick(names, MNL_ARRAY_SIZE(names), ffs(flag) - 1);
+}
