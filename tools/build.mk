@@ -9,7 +9,8 @@ HOOKCTL_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard tools/hookctl/*.c))
 
 $(LIB_OBJECTS) $(HOOKCTL_OBJECTS): $(OUT)/%.o: %.c
 	@mkdir -p $(@D)
-	@$(CC) $(TOOLS_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -fPIC -MMD -MP -c $< -o $@
+	@$(CC) $(TOOLS_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -Wno-unused-parameter \
+		-fPIC -MMD -MP -c $< -o $@
 
 $(OUT)/bin/hookctl: $(HOOKCTL_OBJECTS) $(LIB_OBJECTS)
 	@mkdir -p $(@D)

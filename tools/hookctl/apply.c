@@ -43,7 +43,7 @@ static struct hc_txn *build(struct change *changes, size_t count)
 		program_prepare(&change->program, &change->op);
 	}
 	blame(NULL, command);
-	kernel();
+	connection();
 	for (struct change *change = changes; change < changes + count; change++) {
 		blame(change, command);
 		program_load(&change->program, &change->op);
@@ -69,7 +69,7 @@ static void commit(struct change *changes, size_t count, const struct txn_option
 {
 	unsigned int flags = how->skip_missing ? HC_SKIP_MISSING : 0;
 	struct hc_txn *txn = build(changes, count);
-	struct hc_sock *sock = kernel();
+	struct hc_sock *sock = connection();
 	struct hc_list *list = NULL;
 
 	if (how->dry_run ? hc_dry_run(sock, txn, flags, &list) : hc_commit(sock, txn, flags)) {

@@ -7,7 +7,7 @@
 #include <stdnoreturn.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define PRINTF_LIKE(n)		__attribute__((format(printf, n, n + 1)))
+#define __printf(a, b)		__attribute((format(printf, a, b)))
 
 enum status {
 	BAD_INPUT = 1,
@@ -25,7 +25,7 @@ struct options {
 
 extern struct options options;
 
-struct hc_sock *kernel(void);
+struct hc_sock *connection(void);
 void flush_output(void);
 
 /* fail.c: the first failure ends the process, after saying where it was. */
@@ -47,9 +47,9 @@ struct context {
 
 extern struct context context;
 
-noreturn PRINTF_LIKE(2) void fail(enum status status, const char *fmt, ...);
+noreturn __printf(2, 3) void fail(enum status status, const char *fmt, ...);
 void *allocated(void *memory);
-PRINTF_LIKE(1) char *format(const char *fmt, ...);
+__printf(1, 2) char *format(const char *fmt, ...);
 
 /* escape.c */
 
@@ -59,12 +59,10 @@ char *valid_utf8(const char *text);
 
 /* words.c: the rest of a command line, as an array that ends in NULL. */
 
-typedef const char *name_fn(unsigned int value);
-
 bool take(char ***words, const char *keyword);
-int take_name(char ***words, name_fn *name_of);
+int take_name(char ***words, const char *(*name_of)(unsigned int value));
 char *take_value(char ***words, const char *what);
-char *take_text(char ***words, const char *what, size_t max_len);
+const char *take_text(char ***words, const char *what, size_t max_len);
 uint64_t take_number(char ***words, const char *what, uint64_t max);
 enum hookchain_point_id take_point(char ***words);
 struct hc_selector take_selector(char ***words);

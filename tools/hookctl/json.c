@@ -5,14 +5,15 @@
 
 #include "hookctl.h"
 
-static json_object *pipelines;
+static struct json_object *pipelines;
 
-static json_object *new_object(void)
+static struct json_object *new_object(void)
 {
 	return allocated(json_object_new_object());
 }
 
-static json_object *put(json_object *object, const char *key, json_object *value)
+static struct json_object *put(struct json_object *object, const char *key,
+			       struct json_object *value)
 {
 	if (json_object_object_add_ex(object, key, allocated(value),
 				      JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT))
@@ -20,24 +21,24 @@ static json_object *put(json_object *object, const char *key, json_object *value
 	return value;
 }
 
-static json_object *append(json_object *array, json_object *value)
+static struct json_object *append(struct json_object *array, struct json_object *value)
 {
 	if (json_object_array_add(array, allocated(value)))
 		allocated(NULL);
 	return value;
 }
 
-static json_object *put_array(json_object *object, const char *key)
+static struct json_object *put_array(struct json_object *object, const char *key)
 {
 	return put(object, key, json_object_new_array_ext(1));
 }
 
-static void put_number(json_object *object, const char *key, uint64_t number)
+static void put_number(struct json_object *object, const char *key, uint64_t number)
 {
 	put(object, key, json_object_new_uint64(number));
 }
 
-static void put_text(json_object *object, const char *key, const char *text)
+static void put_text(struct json_object *object, const char *key, const char *text)
 {
 	char *valid = valid_utf8(text);
 
@@ -45,15 +46,15 @@ static void put_text(json_object *object, const char *key, const char *text)
 	free(valid);
 }
 
-static void put_and_free(json_object *object, const char *key, char *text)
+static void put_and_free(struct json_object *object, const char *key, char *text)
 {
 	put_text(object, key, text);
 	free(text);
 }
 
-static void put_terms(json_object *object, const struct hc_terms *terms)
+static void put_terms(struct json_object *object, const struct hc_terms *terms)
 {
-	json_object *flags = put_array(object, "flags"), *kinds;
+	struct json_object *flags = put_array(object, "flags"), *kinds;
 
 	for (uint32_t flag = 1; flag; flag <<= 1)
 		if (terms->flags & flag)
@@ -70,7 +71,7 @@ static void put_terms(json_object *object, const struct hc_terms *terms)
 			append(kinds, json_object_new_string(known(hc_kind_name(kind))));
 }
 
-static void fill_stats(json_object *object, const struct hc_stats *stats)
+static void fill_stats(struct json_object *object, const struct hc_stats *stats)
 {
 	put_number(object, "seen", stats->seen);
 	put_number(object, "cont", stats->cont);
@@ -80,7 +81,7 @@ static void fill_stats(json_object *object, const struct hc_stats *stats)
 	put_number(object, "skipped", stats->skipped);
 }
 
-static void fill_entry(json_object *object, const struct hc_entry *entry)
+static void fill_entry(struct json_object *object, const struct hc_entry *entry)
 {
 	if (entry->id)
 		put_number(object, "id", entry->id);
@@ -95,13 +96,13 @@ static void fill_entry(json_object *object, const struct hc_entry *entry)
 		fill_stats(put(object, "stats", new_object()), entry->stats);
 }
 
-static void fill_placement(json_object *object, const struct hc_placement *placement)
+static void fill_placement(struct json_object *object, const struct hc_placement *placement)
 {
 	put_and_free(object, "selector", describe_selector(&placement->selector));
 	put_terms(object, placement->terms);
 }
 
-static void put_subject(json_object *object, const struct hc_change *change)
+static void put_subject(struct json_object *object, const struct hc_change *change)
 {
 	if (change->entry)
 		fill_entry(put(object, "entry", new_object()), change->entry);
@@ -109,7 +110,7 @@ static void put_subject(json_object *object, const struct hc_change *change)
 		fill_placement(put(object, "placement", new_object()), change->placement);
 }
 
-static void put_heading(json_object *object, const struct hc_pipeline *pipeline)
+static void put_heading(struct json_object *object, const struct hc_pipeline *pipeline)
 {
 	put_text(object, "dev", pipeline->dev);
 	if (pipeline->ifindex)
@@ -121,12 +122,12 @@ static void put_heading(json_object *object, const struct hc_pipeline *pipeline)
 		put_text(object, "mode", known(hc_mode_name(pipeline->mode)));
 }
 
-static void put_changes(json_object *object, const struct hc_change *change)
+static void put_changes(struct json_object *object, const struct hc_change *change)
 {
-	json_object *changes = put_array(object, "changes");
+	struct json_object *changes = put_array(object, "changes");
 
 	for (; change; change = change->next) {
-		json_object *item = append(changes, new_object());
+		struct json_object *item = append(changes, new_object());
 
 		put_text(item, "event", known(hc_event_name(change->event)));
 		put_subject(item, change);
@@ -135,7 +136,7 @@ static void put_changes(json_object *object, const struct hc_change *change)
 
 static void json_pipeline(const struct hc_pipeline *pipeline, bool with_changes)
 {
-	json_object *object = append(pipelines, new_object()), *array;
+	struct json_object *object = append(pipelines, new_object()), *array;
 
 	put_heading(object, pipeline);
 	if (!pipeline->ifindex) {
@@ -152,7 +153,7 @@ static void json_pipeline(const struct hc_pipeline *pipeline, bool with_changes)
 		put_changes(object, pipeline->changes);
 }
 
-static void print_and_free(json_object *value)
+static void print_and_free(struct json_object *value)
 {
 	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
 
@@ -175,7 +176,7 @@ static void json_end(void)
 static void json_event(const struct hc_event *event)
 {
 	const struct hc_change *change = event->pipeline->changes;
-	json_object *object = new_object();
+	struct json_object *object = new_object();
 
 	put_text(object, "event", change ? known(hc_event_name(change->event)) : "update");
 	put_heading(object, event->pipeline);
@@ -188,7 +189,7 @@ static void json_event(const struct hc_event *event)
 
 static void json_lost(void)
 {
-	json_object *object = new_object();
+	struct json_object *object = new_object();
 
 	put_text(object, "event", "lost");
 	print_and_free(object);

@@ -33,7 +33,7 @@ static const struct command {
 };
 
 /* Opened on first use, so that help and syntax errors need no hookchain. */
-struct hc_sock *kernel(void)
+struct hc_sock *connection(void)
 {
 	static struct hc_sock *sock;
 	int err = sock ? 0 : hc_open(&sock);
@@ -64,7 +64,7 @@ static void do_help(char **words)
 	print_help(stdout, words[1] ? find_command(words[1])->name : NULL);
 }
 
-static void run_command(char **words, void *data __attribute__((unused)))
+static void run_command(char **words, void *data)
 {
 	const struct command *command = find_command(words[0]);
 

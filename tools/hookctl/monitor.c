@@ -8,19 +8,19 @@ void do_monitor(char **words)
 {
 	if (words[1])
 		unexpected(words + 1, NULL);
-	if (hc_listen(kernel()))
-		fail(REFUSED, "%s", hc_error(kernel()));
+	if (hc_listen(connection()))
+		fail(REFUSED, "%s", hc_error(connection()));
 
 	for (;;) {
 		const struct hc_event *event;
-		int err = hc_next_event(kernel(), &event);
+		int err = hc_next_event(connection(), &event);
 
 		if (!err)
 			printer()->event(event);
 		else if (err == -ENOBUFS)
 			printer()->lost();
 		else if (err != -EINTR)
-			fail(REFUSED, "%s", hc_error(kernel()));
+			fail(REFUSED, "%s", hc_error(connection()));
 		flush_output();
 	}
 }

@@ -23,7 +23,7 @@ static bool needs_no_device(const char *dev, const struct hc_list *standing)
 static void show(const char *dev, int point)
 {
 	struct hc_list *pipelines, *standing;
-	struct hc_sock *sock = kernel();
+	struct hc_sock *sock = connection();
 	const struct hc_pipeline *p;
 	int err;
 

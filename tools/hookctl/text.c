@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Output for people. */
-#include <inttypes.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -30,7 +30,7 @@ static uint64_t counter(const struct hc_stats *stats, int i)
 
 static int digits(uint64_t number)
 {
-	return snprintf(NULL, 0, "%" PRIu64, number);
+	return snprintf(NULL, 0, "%ju", (uintmax_t)number);
 }
 
 static struct columns measure(const struct hc_entry *entry)
@@ -81,7 +81,7 @@ static void print_right(const char *text, int width)
 static void print_number(uint64_t number, int width)
 {
 	gap += width ? width - digits(number) : 0;
-	print_and_free(format("%" PRIu64, number));
+	print_and_free(format("%ju", (uintmax_t)number));
 }
 
 static void end_line(void)

@@ -2,7 +2,6 @@
 /* Take keywords and values from the front of a command line. */
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,7 +32,7 @@ bool take(char ***words, const char *keyword)
 	return true;
 }
 
-static int find_name(const char *text, size_t len, name_fn *name_of)
+static int find_name(const char *text, size_t len, const char *(*name_of)(unsigned int value))
 {
 	for (int value = 0; value < MAX_NAMED; value++) {
 		const char *name = name_of(value);
@@ -45,7 +44,7 @@ static int find_name(const char *text, size_t len, name_fn *name_of)
 }
 
 /* The value that the next word names, or -1. */
-int take_name(char ***words, name_fn *name_of)
+int take_name(char ***words, const char *(*name_of)(unsigned int value))
 {
 	int value = **words ? find_name(**words, strlen(**words), name_of) : -1;
 
@@ -61,15 +60,18 @@ char *take_value(char ***words, const char *what)
 	return *(*words)++;
 }
 
-char *take_text(char ***words, const char *what, size_t max_len)
+static const char *check_text(const char *text, const char *what, size_t max_len)
 {
-	char *text = take_value(words, what);
-
 	if (!*text)
 		fail(BAD_INPUT, "%s is empty", what);
 	if (strlen(text) > max_len)
 		fail(BAD_INPUT, "%s is longer than %zu bytes", what, max_len);
 	return text;
+}
+
+const char *take_text(char ***words, const char *what, size_t max_len)
+{
+	return check_text(take_value(words, what), what, max_len);
 }
 
 uint64_t take_number(char ***words, const char *what, uint64_t max)
@@ -80,7 +82,8 @@ uint64_t take_number(char ***words, const char *what, uint64_t max)
 	errno = 0;
 	number = strtoull(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || errno || number > max)
-		fail(BAD_INPUT, "%s is a number from 0 to %" PRIu64 ", not '%s'", what, max, text);
+		fail(BAD_INPUT, "%s is a number from 0 to %ju, not '%s'", what, (uintmax_t)max,
+		     text);
 	return number;
 }
 
@@ -114,11 +117,8 @@ struct hc_selector take_selector(char ***words)
 	text = *(*words)++;
 	len = strcspn(text, ":");
 	selector.kind = parse_kind(text, len);
-	if (text[len]) {
-		char *glob[] = { (char *)text + len + 1, NULL }, **rest = glob;
-
-		selector.glob = take_text(&rest, "the selector's glob", HOOKCHAIN_MAX_GLOB_LEN);
-	}
+	if (text[len])
+		selector.glob = check_text(text + len + 1, "the glob", HOOKCHAIN_MAX_GLOB_LEN);
 	return selector;
 }
 

@@ -15,7 +15,7 @@ static size_t filter_size(const struct sock_fprog *filter)
 /* No less than hc_encode_op() writes. */
 size_t hc_op_size(const struct hc_op *op)
 {
-	const char *strings[] = {
+	const char *const strings[] = {
 		op->dev, op->name, op->selector.glob, op->owner, op->anchor.glob, op->origin,
 	};
 	size_t size = OP_OVERHEAD + filter_size(op->ether) + filter_size(op->raw_ip);

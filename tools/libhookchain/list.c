@@ -31,7 +31,7 @@ struct hc_list *hc_list_new(void)
 	return list;
 }
 
-static void leave_to_pool(void *node __attribute__((unused)))
+static void leave_to_pool(void *node)
 {
 }
 

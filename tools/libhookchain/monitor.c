@@ -4,7 +4,7 @@
 
 #include "internal.h"
 
-#define QUEUE_SIZE	(1 << 20)
+#define QUEUE_SIZE	(1024 * 1024)
 
 int hc_listen(struct hc_sock *sock)
 {

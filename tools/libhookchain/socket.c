@@ -88,7 +88,7 @@ static int send_request(struct hc_sock *sock, struct nlmsghdr *req)
 	return hc_fail(sock, -errno, NULL);
 }
 
-/* An acknowledgement and the end of a dump both hold an errno, and then the extack. */
+/* An acknowledgment and the end of a dump both hold an errno, and then the extack. */
 static int read_outcome(struct hc_sock *sock, const struct nlmsghdr *nlh)
 {
 	size_t offset = nlh->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
