@@ -40,7 +40,7 @@
 #
 # Topology. IPv6 is off and neighbours are static, so there are no stray packets.
 #	add_ns NAME			"ip -n", "tc -n" and "hookctl -n" know it
-#	in_ns NAME COMMAND...
+#	in_ns NAME COMMAND...		unlike "tc -n", this keeps $bpf visible
 #	add_peer N...			ethN 10.0.N.1 <-- veth --> eth0 10.0.N.2 in namespace peerN,
 #					whose default route is us. A MAC address is 02:00:IP.
 #	wait_link DEV...		until DEV, which has just got its carrier, transmits
@@ -406,5 +406,5 @@ run_tests()
 		report_case $((i + 1)) "${cases[i]}" || ((++failures))
 	done
 	echo "# Totals: pass:$((${#cases[@]} - failures)) fail:$failures xfail:0 xpass:0 skip:0 error:0"
-	exit $((failures > 0))
+	((!failures))
 }

@@ -118,11 +118,11 @@ int hook(struct __sk_buff *skb)
 
 	code = verdict(skb, config);
 	edit(skb, config);
-	if (code != TC_ACT_REDIRECT || config->target == TO_NOWHERE)
-		return code;
 	if (config->target == TO_PEER)
-		return bpf_redirect_peer(config->ifindex, 0);
-	return bpf_redirect(config->ifindex, config->target == TO_INGRESS ? BPF_F_INGRESS : 0);
+		bpf_redirect_peer(config->ifindex, 0);
+	else if (config->target)
+		bpf_redirect(config->ifindex, config->target == TO_INGRESS ? BPF_F_INGRESS : 0);
+	return code;
 }
 
 char LICENSE[] SEC("license") = "GPL";

@@ -23,6 +23,7 @@ enum hook_log {
 
 struct hook_config {
 	char name[BPF_OBJ_NAME_LEN];
+	enum bpf_prog_type type;
 	int verdict;
 	__u32 port;
 	__u32 digit;

@@ -8,6 +8,8 @@
  *	cont | ok | drop | stolen | pipe | NUMBER
  *				return this code
  *	redirect DEV | redirect-ingress DEV | redirect-peer DEV
+ *				call the helper, and return redirect unless a code follows
+ *	action			load it as sched_act, for "action bpf"
  *	port N			act only on this UDP destination port; other packets continue
  *	digit UNIT CODE,...	the port's decimal digit at UNIT (1, 10...) picks the code
  *	mark N | classid N	set skb->mark or skb->tc_classid
@@ -65,6 +67,8 @@ static void parse_word(struct hook_config *config, const char *word, char **rest
 		config->verdict = TC_ACT_REDIRECT;
 		config->target = TO_EGRESS + target;
 		config->ifindex = word_ifindex(next_word(rest));
+	} else if (!strcmp(word, "action")) {
+		config->type = BPF_PROG_TYPE_SCHED_ACT;
 	} else if (!strcmp(word, "port")) {
 		config->port = word_number(next_word(rest));
 	} else if (!strcmp(word, "digit")) {
@@ -120,7 +124,7 @@ static void load(const char *file, const struct hook_config *config)
 
 	/* libbpf cannot rename a program, so load its relocated instructions again. */
 	program = bpf_object__next_program(object, NULL);
-	fd = bpf_prog_load(BPF_PROG_TYPE_SCHED_CLS, config->name, "GPL",
+	fd = bpf_prog_load(config->type, config->name, "GPL",
 			   bpf_program__insns(program), bpf_program__insn_cnt(program), NULL);
 	if (fd < 0)
 		err(1, "%s", config->name);
@@ -139,7 +143,9 @@ int main(int argc, char **argv)
 		errx(1, "run this with scripts/vm");
 	snprintf(file, sizeof(file), "%s/selftests/tools/hook.bpf.o", out);
 	for (int i = 1; i < argc; i++) {
-		struct hook_config config = { .verdict = TC_ACT_UNSPEC };
+		struct hook_config config = {
+			.type = BPF_PROG_TYPE_SCHED_CLS, .verdict = TC_ACT_UNSPEC,
+		};
 
 		parse(&config, argv[i]);
 		load(file, &config);

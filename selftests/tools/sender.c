@@ -124,7 +124,7 @@ static char *put_ethernet(char *at, const struct sender *sender)
 	at = put_mac_of(at, sender->src);
 	for (int i = 0; i < sender->vlan_count; i++)
 		at = put_be16(put_be16(at, ETH_P_8021Q), sender->vlans[i]);
-	return put_be16(at, ETH_P_IP);
+	return put_be16(at, sender->ethertype);
 }
 
 static uint16_t checksum(const struct iphdr *ip)

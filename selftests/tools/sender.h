@@ -26,6 +26,7 @@ struct sender {
 	uint8_t mac[ETH_ALEN];
 	uint16_t vlans[MAX_VLANS];
 	int vlan_count;
+	uint16_t ethertype;
 	int mark;
 	size_t size;
 

@@ -26,7 +26,7 @@
  *
  * All but "via udp" build their own frames, from these:
  *
- *	dev DEV | src ADDRESS
+ *	dev DEV | src ADDRESS | ethertype N
  *	mac ADDRESS		the destination; by default 02:00 and then the IP address
  *	vlan ID			an inline 802.1Q tag; repeat it for more, outermost first
  */
@@ -98,6 +98,8 @@ static void parse_sender(struct sender *sender, const char *word, const char *va
 		sender->mark = word_number(value);
 	else if (!strcmp(word, "size"))
 		sender->size = word_number(value);
+	else if (!strcmp(word, "ethertype"))
+		sender->ethertype = word_number(value);
 	else if (!strcmp(word, "vlan") && sender->vlan_count < MAX_VLANS)
 		sender->vlans[sender->vlan_count++] = word_number(value);
 	else if (strcmp(word, "mac") || !ether_aton_r(value, (void *)sender->mac))
@@ -298,7 +300,7 @@ static void run_flow(struct options *options, uint16_t port)
 int main(int argc, char **argv)
 {
 	struct options options = {
-		.sender = { .dev = "eth0", .size = 22 },
+		.sender = { .dev = "eth0", .ethertype = ETH_P_IP, .size = 22 },
 		.from = ".", .at = ".", .ports = (char []){ "9000" }, .count = 1,
 	};
 
