@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The start of a packet's run, inlined in net/core/dev.c. A packet that every
+ * entry lets go on meets only this and generated code. The rest is in run.c.
+ */
+#ifndef _HOOKCHAIN_HOOKS_H
+#define _HOOKCHAIN_HOOKS_H
+
+#include <linux/netfilter_netdev.h>
+#include <linux/rtnetlink.h>
+#include <net/tcx.h>
+
+#include "pipeline.h"
+
+#ifdef CONFIG_HOOKCHAIN
+
+DECLARE_STATIC_KEY_FALSE(hookchain_ingress_key);
+
+static __always_inline bpf_func_t hookchain_code(const struct hookchain_pipeline *pipeline)
+{
+	/* Only bpf_prog_run() keeps a program's run time. */
+	if (!IS_ENABLED(CONFIG_HOOKCHAIN_JIT) || static_branch_unlikely(&bpf_stats_enabled_key))
+		return NULL;
+
+	return READ_ONCE(pipeline->code);
+}
+
+static __always_inline void hookchain_count_end(struct hookchain_counts __percpu *counts,
+						enum hookchain_verdict verdict)
+{
+	local64_inc(&this_cpu_ptr(counts)->ended[verdict]);
+}
+
+static __always_inline enum hookchain_fate
+hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
+{
+	enum hookchain_fate fate = HOOKCHAIN_FATE_PASSED;
+	bpf_func_t code = hookchain_code(pipeline);
+	struct bpf_net_context *context;
+	struct hookchain_run run;
+	unsigned int stop;
+
+	if (unlikely(!code))
+		return pipeline->len ? hookchain_run_loop(skb, pipeline) : fate;
+
+	/* BH is off, but netfilter hooks expect this flavour. */
+	rcu_read_lock();
+	context = bpf_net_ctx_set(&run.bpf_context);
+	run.progress = (struct hookchain_progress){};
+
+	stop = code(skb, (void *)&run);
+	if (stop)
+		fate = hookchain_run_on(skb, pipeline, &run, stop);
+	else
+		hookchain_count_end(pipeline->last_counts, HOOKCHAIN_VERDICT_CONT);
+
+	bpf_net_ctx_clear(context);
+	rcu_read_unlock();
+
+	return fate;
+}
+
+static __always_inline const struct hookchain_pipeline *
+hookchain_ingress_pipeline(const struct sk_buff *skb)
+{
+	if (!static_branch_unlikely(&hookchain_ingress_key))
+		return NULL;
+
+	return rcu_dereference_bh(skb->dev->hookchain_ingress);
+}
+
+static __always_inline void hookchain_skb_prepare(struct sk_buff *skb, bool ingress)
+{
+	qdisc_skb_cb(skb)->pkt_len = skb->len;
+	tcx_set_ingress(skb, ingress);
+}
+
+static __always_inline enum hookchain_fate
+hookchain_ingress(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
+{
+	hookchain_skb_prepare(skb, true);
+
+	return hookchain_run(skb, pipeline);
+}
+
+static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_buff *skb)
+{
+	const struct hookchain_pipeline *pipeline = hookchain_ingress_pipeline(skb);
+
+	if (!pipeline)
+		return HOOKCHAIN_FATE_PASSED;
+
+	hookchain_skb_prepare(skb, true);
+
+	return hookchain_run_returned(skb, pipeline);
+}
+
+/* Returns false if the packet is gone. Sets @skip_txq if a tc action chose the queue. */
+static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_device *dev,
+					     int *rc, bool *skip_txq)
+{
+	const struct hookchain_pipeline *pipeline = rcu_dereference_bh(dev->hookchain_egress);
+	enum hookchain_fate fate;
+	bool outer;
+
+	if (pipeline) {
+		outer = netdev_xmit_skip_txqueue(false);
+		if (unlikely(skb->nf_skip_egress) &&
+		    (pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT] || skb->tc_skip_classify))
+			fate = hookchain_run_redirected(skb, pipeline);
+		else
+			fate = hookchain_run(skb, pipeline);
+		*skip_txq = netdev_xmit_skip_txqueue(outer);
+
+		if (fate != HOOKCHAIN_FATE_PASSED) {
+			*rc = fate == HOOKCHAIN_FATE_DROPPED || fate == HOOKCHAIN_FATE_NF_DROPPED ?
+			      NET_XMIT_DROP : NET_XMIT_SUCCESS;
+			return false;
+		}
+	}
+
+	/* A redirect skips nft on one device, not on those below it. */
+	nf_skip_egress(skb, false);
+
+	return true;
+}
+
+#else
+
+#define hookchain_ingress_pipeline(skb)			NULL
+#define hookchain_ingress(skb, pipeline)		HOOKCHAIN_FATE_PASSED
+#define hookchain_ingress_from_ifb(skb)			HOOKCHAIN_FATE_PASSED
+#define hookchain_egress(skb, dev, rc, skip_txq)	true
+
+#endif /* CONFIG_HOOKCHAIN */
+
+static __always_inline bool hookchain_ingress_passed(enum hookchain_fate fate, int *ret)
+{
+	if (fate == HOOKCHAIN_FATE_DROPPED)
+		*ret = NET_RX_DROP;
+	else if (fate == HOOKCHAIN_FATE_TAKEN)
+		*ret = NET_RX_SUCCESS;
+
+	return fate == HOOKCHAIN_FATE_PASSED;
+}
+
+#endif /* _HOOKCHAIN_HOOKS_H */

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* nft entries follow a device's netfilter hooks. They are told apart by their
+ * ops, since a chain and the one that replaces it are hooked at the same time.
+ */
+
+#include <linux/export.h>
+#include <net/netfilter/nf_tables.h>
+
+#include "core.h"
+
+/* Room for any name, so that following a rename needs no memory. */
+#define HOOKCHAIN_NFT_NAME_SIZE	(sizeof("netdev//") + 2 * (NFT_NAME_MAXLEN - 1))
+
+static void hookchain_nft_load(const struct hookchain_entry *entry, struct hookchain_slot *slot)
+{
+	slot->op = HOOKCHAIN_OP_NFT;
+	slot->nft.hook = entry->nft.ops->hook;
+	slot->nft.priv = entry->nft.ops->priv;
+}
+
+static void hookchain_nft_release(struct hookchain_entry *entry)
+{
+	if (entry->pending)
+		list_del(&entry->nft.pending);
+}
+
+const struct hookchain_kind_ops hookchain_nft_ops = {
+	.skipped_on	= BIT(HOOKCHAIN_PATH_REDIRECT) | BIT(HOOKCHAIN_PATH_XSK) |
+			  BIT(HOOKCHAIN_PATH_IFB),
+	.load		= hookchain_nft_load,
+	.release	= hookchain_nft_release,
+};
+
+static const char *hookchain_nft_family(const struct nft_table *table)
+{
+	switch (table->family) {
+	case NFPROTO_NETDEV:
+		return "netdev";
+	case NFPROTO_IPV4:
+		return "ip";
+	case NFPROTO_IPV6:
+		return "ip6";
+	default:
+		return "inet";
+	}
+}
+
+static bool hookchain_nft_is_nf_tables(const struct nf_hook_ops *ops)
+{
+	return ops->hook_ops_type == NF_HOOK_OP_NF_TABLES ||
+	       ops->hook_ops_type == NF_HOOK_OP_NFT_FT;
+}
+
+/* nf_tables holds its commit mutex, so the names stand still. */
+static void hookchain_nft_name(struct hookchain_entry *entry)
+{
+	const struct nf_hook_ops *ops = entry->nft.ops;
+	const struct nft_flowtable *flowtable;
+	const struct nft_chain *chain;
+
+	if (ops->hook_ops_type == NF_HOOK_OP_NF_TABLES) {
+		chain = ops->priv;
+		snprintf(entry->name, HOOKCHAIN_NFT_NAME_SIZE, "%s/%s/%s",
+			 hookchain_nft_family(chain->table), chain->table->name, chain->name);
+	} else if (ops->hook_ops_type == NF_HOOK_OP_NFT_FT) {
+		flowtable = container_of(ops->priv, struct nft_flowtable, data);
+		snprintf(entry->name, HOOKCHAIN_NFT_NAME_SIZE, "%s/%s/%s",
+			 hookchain_nft_family(flowtable->table), flowtable->table->name,
+			 flowtable->name);
+	} else if (IS_ENABLED(CONFIG_KALLSYMS)) {
+		/* Cut off " [module]". */
+		snprintf(entry->name, HOOKCHAIN_NFT_NAME_SIZE, "%ps", ops->hook);
+		*strchrnul(entry->name, ' ') = '\0';
+	}
+}
+
+static struct hookchain_entry *hookchain_nft_find(const struct hookchain_point *point,
+						  const struct nf_hook_ops *ops)
+{
+	struct hookchain_entry *entry;
+
+	if (!point)
+		return NULL;
+
+	hookchain_for_each(entry, &point->entries)
+		if (entry->kind == HOOKCHAIN_KIND_NFT && entry->nft.ops == ops)
+			return entry;
+
+	return NULL;
+}
+
+/* At equal priority, the newer hook runs first. */
+static struct hookchain_entry *hookchain_nft_successor(const struct hookchain_point *point,
+						       int priority)
+{
+	struct hookchain_entry *entry;
+
+	hookchain_for_each(entry, &point->entries)
+		if (entry->kind == HOOKCHAIN_KIND_NFT && entry->nft.ops->priority >= priority)
+			return entry;
+
+	return NULL;
+}
+
+static int hookchain_nft_stage(struct hookchain_change *change, const struct nf_hook_ops *ops,
+			       bool ingress)
+{
+	struct net *net = dev_net(ops->dev);
+	struct hookchain_point *point;
+	struct hookchain_entry *entry;
+
+	point = hookchain_change_point(change, ops->dev, hookchain_point_id(ingress));
+	if (!point)
+		return -ENOMEM;
+
+	entry = hookchain_entry_create(HOOKCHAIN_KIND_NFT, hookchain_level(net, NULL), "hook",
+				       HOOKCHAIN_NFT_NAME_SIZE);
+	if (!entry)
+		return -ENOMEM;
+
+	entry->nft.ops = ops;
+	entry->nft.point = point;
+	hookchain_nft_name(entry);
+	entry->pending = hookchain_nft_is_nf_tables(ops);
+	if (entry->pending)
+		list_add_tail(&entry->nft.pending, &hookchain_net(net)->nft_pending);
+
+	hookchain_entry_add(change, point, entry, hookchain_nft_successor(point, ops->priority));
+
+	return 0;
+}
+
+int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress)
+{
+	HOOKCHAIN_CHANGE(change);
+
+	guard(mutex)(&hookchain_mutex);
+
+	return hookchain_change_commit(&change, hookchain_nft_stage(&change, ops, ingress));
+}
+
+void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
+{
+	struct hookchain_point *point;
+	struct hookchain_entry *entry;
+	HOOKCHAIN_CHANGE(change);
+
+	guard(mutex)(&hookchain_mutex);
+
+	point = ops->dev->hookchain_point[hookchain_point_id(ingress)];
+	entry = hookchain_nft_find(point, ops);
+	if (WARN_ON_ONCE(!entry))
+		return;
+
+	hookchain_entry_remove(&change, point, entry);
+	hookchain_change_commit(&change, 0);
+}
+
+void hookchain_nft_rename(struct nft_base_chain *basechain)
+{
+	struct hookchain_point *point;
+	struct hookchain_entry *entry;
+	const struct nft_hook *hook;
+	HOOKCHAIN_CHANGE(change);
+	int id;
+
+	guard(mutex)(&hookchain_mutex);
+
+	/* The chains of a dormant table have no entries. */
+	list_for_each_entry(hook, &basechain->hook_list, list) {
+		for (id = 0; id < HOOKCHAIN_POINTS; id++) {
+			point = hook->ops.dev->hookchain_point[id];
+			entry = hookchain_nft_find(point, &hook->ops);
+			if (!entry)
+				continue;
+
+			hookchain_nft_name(entry);
+			hookchain_entry_update(&change, point, entry, HOOKCHAIN_NEED_TIDYING);
+		}
+	}
+
+	hookchain_change_commit(&change, 0);
+}
+EXPORT_SYMBOL_GPL(hookchain_nft_rename);
+
+/* Whether the batch being committed hooked a device. The commit mutex keeps the answer. */
+bool hookchain_nft_pending(struct net *net)
+{
+	return !list_empty(&hookchain_net(net)->nft_pending);
+}
+EXPORT_SYMBOL_GPL(hookchain_nft_pending);
+
+void hookchain_nft_commit(struct net *net)
+{
+	struct hookchain_entry *entry, *next;
+	HOOKCHAIN_CHANGE(change);
+
+	guard(mutex)(&hookchain_mutex);
+
+	list_for_each_entry_safe(entry, next, &hookchain_net(net)->nft_pending, nft.pending) {
+		list_del(&entry->nft.pending);
+		entry->pending = false;
+		hookchain_entry_update(&change, entry->nft.point, entry, HOOKCHAIN_NEED_NOTHING);
+	}
+
+	hookchain_change_commit(&change, 0);
+}
+EXPORT_SYMBOL_GPL(hookchain_nft_commit);

@@ -1,0 +1,397 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Build a pipeline from a point's entries, and free it when packets are off it. */
+
+#include <linux/slab.h>
+#include <net/rtnetlink.h>
+
+#include "core.h"
+
+/* Entries that every skip treats alike. Legacy kinds have no owner. */
+struct hookchain_group {
+	enum hookchain_kind kind;
+	int level;
+	bool mandatory;
+	const char *owner;
+};
+
+struct hookchain_builder {
+	struct hookchain_point *point;
+	struct hookchain_pipeline *pipeline;
+	struct hookchain_cycle cycle;
+	struct list_head order;
+	unsigned int nr_groups;
+	struct hookchain_group groups[HOOKCHAIN_MAX_GROUPS];
+	struct hookchain_entry **entries;
+	struct hookchain_seat seats[];
+};
+
+static bool hookchain_group_shares_owner(const struct hookchain_group *a,
+					 const struct hookchain_group *b)
+{
+	return a->owner && b->owner && a->level == b->level && !strcmp(a->owner, b->owner);
+}
+
+static struct hookchain_group hookchain_seat_group(const struct hookchain_seat *seat)
+{
+	return (struct hookchain_group){
+		.kind = seat->kind,
+		.level = seat->terms.level,
+		.mandatory = seat->terms.flags & HOOKCHAIN_FLAG_MANDATORY,
+		.owner = seat->terms.owner,
+	};
+}
+
+/* The bit of a seat's group, or 0 if there are too many groups. */
+static u64 hookchain_group_bit(struct hookchain_builder *builder, const struct hookchain_seat *seat)
+{
+	const struct hookchain_group own = hookchain_seat_group(seat), *group;
+	unsigned int i;
+
+	for (i = 0; i < builder->nr_groups; i++) {
+		group = &builder->groups[i];
+		if (group->kind == own.kind && group->level == own.level &&
+		    group->mandatory == own.mandatory &&
+		    (!own.owner || hookchain_group_shares_owner(group, &own)))
+			return BIT_ULL(i);
+	}
+
+	if (i == HOOKCHAIN_MAX_GROUPS)
+		return 0;
+	builder->groups[builder->nr_groups++] = own;
+
+	return BIT_ULL(i);
+}
+
+static bool hookchain_ok_skips(const struct hookchain_seat *seat,
+			       const struct hookchain_group *group)
+{
+	const struct hookchain_group own = hookchain_seat_group(seat);
+	bool shared = hookchain_group_shares_owner(&own, group);
+	bool by_default = hookchain_kinds[own.kind]->ok_skips & BIT(group->kind) &&
+			  (!own.owner || shared);
+
+	if (group->mandatory && !(own.mandatory && shared))
+		return false;
+	if (!seat->terms.has_on_ok)
+		return by_default;
+
+	return seat->terms.on_ok & BIT(group->kind) && (by_default || group->level >= own.level);
+}
+
+static void hookchain_slot_set_skips(const struct hookchain_builder *builder,
+				     struct hookchain_slot *slot, const struct hookchain_seat *seat)
+{
+	const struct hookchain_group *group;
+	unsigned int i;
+
+	for (i = 0; i < builder->nr_groups; i++) {
+		group = &builder->groups[i];
+		if (hookchain_ok_skips(seat, group))
+			slot->ok_skip |= BIT_ULL(i);
+		if (group->kind == seat->kind && !group->mandatory)
+			slot->end_skip |= BIT_ULL(i);
+	}
+}
+
+static void hookchain_pipeline_set_paths(const struct hookchain_builder *builder)
+{
+	const struct hookchain_group *group;
+	unsigned int i, path;
+
+	for (i = 0; i < builder->nr_groups; i++) {
+		group = &builder->groups[i];
+		for (path = 0; path < HOOKCHAIN_PATHS; path++)
+			if (hookchain_kinds[group->kind]->skipped_on & BIT(path) &&
+			    !group->mandatory)
+				builder->pipeline->path_skip[path] |= BIT_ULL(i);
+	}
+}
+
+/* A stretch begins where a segment does, or after an ok that skips nothing at once. */
+static void hookchain_pipeline_set_segments(struct hookchain_pipeline *pipeline)
+{
+	struct hookchain_slot *slot, *first = pipeline->slots, *end = first + pipeline->len;
+	unsigned int resumable = 0;
+
+	for (slot = end - 1; slot >= first; slot--) {
+		bool is_last = slot + 1 == end;
+
+		slot->ahead = slot->group | (is_last ? 0 : slot[1].ahead);
+		slot->segment_len = is_last || slot[1].group != slot->group ?
+				    1 : slot[1].segment_len + 1;
+	}
+
+	for (slot = first; slot < end && resumable < HOOKCHAIN_MAX_RESUMABLE; slot++) {
+		slot->resumable = slot == first || slot[-1].group != slot->group ||
+				  (slot[-1].ok_skip && !(slot[-1].ok_skip & slot->group));
+		resumable += slot->resumable;
+	}
+}
+
+static bool hookchain_dev_is_ifb(const struct net_device *dev)
+{
+	return dev->rtnl_link_ops && !strcmp(dev->rtnl_link_ops->kind, "ifb");
+}
+
+/* Tags go round, so that a packet queued in ifb does not meet its tag on another entry. */
+static u8 hookchain_tag_alloc(struct hookchain_point *point, unsigned long *taken)
+{
+	unsigned int tag = find_next_zero_bit(taken, U8_MAX + 1, point->last_tag + 1);
+
+	if (tag > U8_MAX)
+		tag = find_first_zero_bit(taken, U8_MAX + 1);
+	if (tag > U8_MAX)
+		return 0;
+
+	__set_bit(tag, taken);
+	point->last_tag = tag;
+
+	return tag;
+}
+
+static void hookchain_pipeline_set_tags(struct hookchain_point *point,
+					struct hookchain_pipeline *pipeline)
+{
+	const struct hookchain_row *rows = pipeline->layout->rows;
+	DECLARE_BITMAP(taken, U8_MAX + 1) = { 1 };
+	struct hookchain_tally *tally;
+	unsigned int i;
+	u8 tag = 0;
+
+	/* On ifb itself, the packet keeps the tag of the device that it will return to. */
+	if (hookchain_dev_is_ifb(point->dev))
+		return;
+
+	for (i = 0; i < pipeline->len; i++)
+		__set_bit(rows[i].entry->tally->tag, taken);
+
+	for (i = 0; i < pipeline->len; i++) {
+		if (hookchain_slot_is_native(&pipeline->slots[i])) {
+			tally = rows[i].entry->tally;
+			tally->tag = tally->tag ?: hookchain_tag_alloc(point, taken);
+			tag = tally->tag ?: tag;
+			pipeline->tagged = true;
+		}
+		pipeline->slots[i].tag = tag;
+	}
+}
+
+static void hookchain_pipeline_set_nf_state(const struct hookchain_point *point,
+					    struct hookchain_pipeline *pipeline)
+{
+	bool ingress = point->id == HOOKCHAIN_POINT_INGRESS;
+
+	pipeline->nf_state = (struct nf_hook_state){
+		.hook = ingress ? NF_NETDEV_INGRESS : NF_NETDEV_EGRESS,
+		.pf = NFPROTO_NETDEV,
+		.in = ingress ? point->dev : NULL,
+		.out = ingress ? NULL : point->dev,
+		.net = dev_net(point->dev),
+	};
+}
+
+static int hookchain_pipeline_fill(struct hookchain_builder *builder,
+				   struct netlink_ext_ack *extack)
+{
+	struct hookchain_pipeline *pipeline = builder->pipeline;
+	struct hookchain_row *row = pipeline->layout->rows;
+	struct hookchain_slot *slot = pipeline->slots;
+	const struct hookchain_seat *seat;
+
+	list_for_each_entry(seat, &builder->order, node) {
+		row->entry = builder->entries[seat - builder->seats];
+		row->entry->refs++;
+		row->flags = seat->terms.flags;
+		row->suspended = seat->suspended ? seat->terms.position.seq : 0;
+
+		hookchain_kinds[seat->kind]->load(row->entry, slot);
+		slot->off = row->flags & HOOKCHAIN_FLAG_DISABLED;
+		slot->observer = row->flags & HOOKCHAIN_FLAG_OBSERVER;
+		slot->group = hookchain_group_bit(builder, seat);
+		if (!slot->group) {
+			NL_SET_ERR_MSG_FMT(extack, "A pipeline holds at most %d groups of entries",
+					   HOOKCHAIN_MAX_GROUPS);
+			return -E2BIG;
+		}
+		row++;
+		slot++;
+	}
+
+	slot = pipeline->slots;
+	list_for_each_entry(seat, &builder->order, node)
+		hookchain_slot_set_skips(builder, slot++, seat);
+
+	hookchain_pipeline_set_paths(builder);
+	hookchain_pipeline_set_segments(pipeline);
+	hookchain_pipeline_set_tags(builder->point, pipeline);
+	hookchain_pipeline_set_nf_state(builder->point, pipeline);
+
+	return hookchain_stats_alloc(pipeline);
+}
+
+/* Whether @pipeline, which may be NULL, leaves out the position with that seq. */
+bool hookchain_pipeline_suspends(const struct hookchain_pipeline *pipeline, u64 seq)
+{
+	unsigned int i;
+
+	for (i = 0; pipeline && i < pipeline->len; i++)
+		if (pipeline->layout->rows[i].suspended == seq)
+			return true;
+
+	return false;
+}
+
+/* A cycle that tc, nft or tcx completed does not stand in the way of other requests. */
+static bool hookchain_has_new_cycle(const struct hookchain_builder *builder)
+{
+	const struct hookchain_seat *seat;
+
+	list_for_each_entry(seat, &builder->order, node)
+		if (seat->suspended &&
+		    !hookchain_pipeline_suspends(builder->point->pipeline, seat->terms.position.seq))
+			return true;
+
+	return false;
+}
+
+static struct hookchain_builder *hookchain_builder_create(struct hookchain_point *point,
+							  unsigned int len)
+{
+	struct hookchain_builder *builder;
+	struct hookchain_entry *entry;
+	struct hookchain_seat *seat;
+
+	builder = kvmalloc(struct_size(builder, seats, len) + array_size(len, sizeof(entry)),
+			   GFP_KERNEL_ACCOUNT);
+	if (!builder)
+		return NULL;
+
+	builder->point = point;
+	builder->nr_groups = 0;
+	builder->entries = (void *)&builder->seats[len];
+
+	seat = builder->seats;
+	hookchain_for_each(entry, &point->entries) {
+		*seat = (struct hookchain_seat){ .kind = entry->kind, .name = entry->name };
+		hookchain_terms_resolve(point, entry, &seat->terms);
+		builder->entries[seat++ - builder->seats] = entry;
+		cond_resched();
+	}
+	hookchain_order(point->id, builder->seats, len, &builder->order, &builder->cycle);
+
+	return builder;
+}
+
+/* The layout follows the slots, in the same allocation. */
+static struct hookchain_pipeline *hookchain_pipeline_alloc(unsigned int len)
+{
+	struct hookchain_pipeline *pipeline;
+	struct hookchain_layout *layout;
+
+	pipeline = kvzalloc(struct_size(pipeline, slots, len) + struct_size(layout, rows, len),
+			    GFP_KERNEL_ACCOUNT);
+	if (!pipeline)
+		return NULL;
+
+	layout = (void *)&pipeline->slots[len];
+	layout->pipeline = pipeline;
+	pipeline->layout = layout;
+	pipeline->len = len;
+
+	return pipeline;
+}
+
+static struct hookchain_pipeline *hookchain_builder_finish(struct hookchain_builder *builder,
+							   unsigned int len,
+							   struct netlink_ext_ack *extack)
+{
+	int err;
+
+	builder->pipeline = hookchain_pipeline_alloc(len);
+	if (!builder->pipeline)
+		return ERR_PTR(-ENOMEM);
+
+	err = hookchain_pipeline_fill(builder, extack);
+	if (err) {
+		hookchain_pipeline_free(builder->pipeline);
+		return ERR_PTR(err);
+	}
+
+	return builder->pipeline;
+}
+
+/* Returns NULL if the point needs no pipeline. */
+struct hookchain_pipeline *hookchain_pipeline_build(struct hookchain_point *point,
+						    bool refuse_cycles,
+						    struct netlink_ext_ack *extack)
+{
+	struct hookchain_pipeline *pipeline;
+	struct hookchain_builder *builder;
+	struct hookchain_entry *entry;
+	unsigned int len = 0;
+
+	hookchain_for_each(entry, &point->entries)
+		len++;
+
+	/* Even an ingress qdisc with no filters has taps served first, which the
+	 * device's drop counter shows.
+	 */
+	if (!len && (point->id != HOOKCHAIN_POINT_INGRESS || list_empty(&point->tc_bindings)))
+		return NULL;
+	if (!len)
+		return hookchain_pipeline_alloc(0) ?: ERR_PTR(-ENOMEM);
+
+	if (len > HOOKCHAIN_MAX_ENTRIES) {
+		NL_SET_ERR_MSG_FMT(extack, "A pipeline holds at most %d entries",
+				   HOOKCHAIN_MAX_ENTRIES);
+		return ERR_PTR(-E2BIG);
+	}
+
+	builder = hookchain_builder_create(point, len);
+	if (!builder)
+		return ERR_PTR(-ENOMEM);
+
+	if (refuse_cycles && hookchain_has_new_cycle(builder)) {
+		NL_SET_ERR_MSG_FMT(extack, "%s", builder->cycle.text);
+		pipeline = ERR_PTR(-ELOOP);
+	} else {
+		pipeline = hookchain_builder_finish(builder, len, extack);
+	}
+	kvfree(builder);
+
+	return pipeline;
+}
+
+/* For a pipeline that no packet can be in. */
+void hookchain_pipeline_free(struct hookchain_pipeline *pipeline)
+{
+	const struct hookchain_row *rows = pipeline->layout->rows;
+	unsigned int i;
+
+	for (i = 0; i < pipeline->len && rows[i].entry; i++)
+		hookchain_entry_put(rows[i].entry);
+	hookchain_stats_free(pipeline);
+	kvfree(pipeline);
+}
+
+static void hookchain_pipeline_free_work(struct work_struct *work)
+{
+	struct hookchain_layout *layout = container_of(to_rcu_work(work), struct hookchain_layout,
+						       free_work);
+
+	guard(mutex)(&hookchain_mutex);
+	list_del(&layout->retired);
+	hookchain_stats_retire(layout->pipeline);
+	hookchain_pipeline_free(layout->pipeline);
+}
+
+/* For a pipeline that no new packet can enter. */
+void hookchain_pipeline_retire(struct hookchain_point *point, struct hookchain_pipeline *pipeline)
+{
+	struct hookchain_layout *layout = pipeline->layout;
+
+	hookchain_jit_discard(pipeline);
+	list_add_tail(&layout->retired, &point->retired);
+	INIT_RCU_WORK(&layout->free_work, hookchain_pipeline_free_work);
+	queue_rcu_work(system_wq, &layout->free_work);
+}

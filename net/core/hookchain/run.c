@@ -1,0 +1,565 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a packet: call a slot, judge its result, find the next slot.
+ *
+ * Between slots the packet's data is where netfilter and tc expect it. Generated
+ * code (jit.c) does the calling for as long as slots say "go on", and leaves
+ * every other result to be judged here.
+ */
+
+#include <linux/if_arp.h>
+#include <net/netfilter/nf_queue.h>
+#include <net/pkt_cls.h>
+
+#include "hooks.h"
+
+DEFINE_STATIC_KEY_FALSE(hookchain_ingress_key);
+DEFINE_STATIC_KEY_FALSE(hookchain_egress_key);
+EXPORT_SYMBOL_GPL(hookchain_egress_key);
+
+static DEFINE_PER_CPU(struct hookchain_counts, hookchain_closed_counts);
+
+/* Published while a point must drop everything, so that doing so needs no memory. */
+struct hookchain_pipeline hookchain_closed __ro_after_init = {
+	.len = 1,
+	.slots = {{
+		.op = HOOKCHAIN_OP_CLOSED,
+		.group = 1,
+		.ahead = 1,
+		.counts = &hookchain_closed_counts,
+	}},
+};
+
+/* For a tcx, bpf or filter slot. These see the MAC header on ingress too. */
+static int hookchain_call_bpf(struct sk_buff *skb, const struct hookchain_slot *slot)
+{
+	bool ingress = skb_at_tc_ingress(skb);
+	int result;
+
+	if (ingress)
+		__skb_push(skb, skb->mac_len);
+	if (slot->op == HOOKCHAIN_OP_FILTER)
+		result = hookchain_filter_run(skb, slot->filter);
+	else
+		result = bpf_prog_run_data_pointers(slot->prog, skb);
+	if (ingress)
+		__skb_pull(skb, skb->mac_len);
+
+	return result;
+}
+
+static int hookchain_call(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+			  struct hookchain_run *run, const struct hookchain_slot *slot)
+{
+	if (pipeline->tagged)
+		skb->hookchain_tag = slot->tag;
+	nf_skip_egress(skb, hookchain_slot_skips_nf_egress(slot));
+
+	switch (slot->op) {
+	case HOOKCHAIN_OP_TCX:
+	case HOOKCHAIN_OP_BPF:
+	case HOOKCHAIN_OP_FILTER:
+		return hookchain_call_bpf(skb, slot);
+	case HOOKCHAIN_OP_TC:
+	case HOOKCHAIN_OP_TC_SPAN:
+		return IS_ENABLED(CONFIG_NET_CLS_ACT) ? hookchain_tc_call(skb, run, slot) : 0;
+	case HOOKCHAIN_OP_NFT:
+		return slot->nft.hook(slot->nft.priv, skb, &pipeline->nf_state);
+	case HOOKCHAIN_OP_MODULE:
+		return slot->module.fn(slot->module.priv, skb);
+	default:
+		return 0;
+	}
+}
+
+/* Each of the next functions carries out one verdict. After those that set the
+ * run's fate, the skb is no longer ours.
+ */
+static __always_inline enum hookchain_verdict hookchain_ok(struct hookchain_run *run,
+							   const struct hookchain_slot *slot)
+{
+	run->skip |= slot->ok_skip;
+
+	return HOOKCHAIN_VERDICT_OK;
+}
+
+static __always_inline enum hookchain_verdict hookchain_end_kind(struct hookchain_run *run,
+								 const struct hookchain_slot *slot)
+{
+	run->skip |= slot->end_skip;
+
+	return HOOKCHAIN_VERDICT_CONT;
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_drop_reason(struct sk_buff *skb, struct hookchain_run *run, enum skb_drop_reason reason)
+{
+	kfree_skb_reason(skb, reason);
+	run->fate = HOOKCHAIN_FATE_DROPPED;
+
+	return HOOKCHAIN_VERDICT_DROP;
+}
+
+static __always_inline enum hookchain_verdict hookchain_drop(struct sk_buff *skb,
+							     struct hookchain_run *run)
+{
+	return hookchain_drop_reason(skb, run, hookchain_drop_default(skb));
+}
+
+static __always_inline enum hookchain_verdict hookchain_taken(struct hookchain_run *run)
+{
+	run->fate = HOOKCHAIN_FATE_TAKEN;
+
+	return HOOKCHAIN_VERDICT_TAKEN;
+}
+
+static __always_inline enum hookchain_verdict hookchain_redirect(struct sk_buff *skb,
+								 struct hookchain_run *run)
+{
+	if (!skb_at_tc_ingress(skb)) {
+		/* If ifb set this, it was meant for this device only. */
+		skb->tc_skip_classify = 0;
+		skb_do_redirect(skb);
+		return hookchain_taken(run);
+	}
+
+	__skb_push(skb, skb->mac_len);
+	if (skb_do_redirect(skb) != -EAGAIN)
+		return hookchain_taken(run);
+
+	__skb_pull(skb, skb->mac_len);
+	run->fate = HOOKCHAIN_FATE_AGAIN;
+
+	return HOOKCHAIN_VERDICT_TAKEN;
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_judge_tcx(struct sk_buff *skb, struct hookchain_run *run,
+		    const struct hookchain_slot *slot, int result)
+{
+	if (result == TCX_NEXT || slot->observer)
+		return HOOKCHAIN_VERDICT_CONT;
+
+	switch (tcx_action_code(skb, result)) {
+	case TCX_PASS:
+		return hookchain_ok(run, slot);
+	case TCX_DROP:
+		return hookchain_drop(skb, run);
+	case TCX_REDIRECT:
+		return hookchain_redirect(skb, run);
+	default:
+		return hookchain_end_kind(run, slot);
+	}
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_judge_tc(struct sk_buff *skb, struct hookchain_run *run,
+		   const struct hookchain_slot *slot, int result)
+{
+	if (result < 0 || !IS_ENABLED(CONFIG_NET_CLS_ACT))
+		return HOOKCHAIN_VERDICT_CONT;
+
+	if (unlikely(result == TC_ACT_RECLASSIFY || TC_ACT_EXT_CMP(result, TC_ACT_GOTO_CHAIN)))
+		result = hookchain_tc_follow(skb, run, slot, result);
+
+	switch (result) {
+	case TC_ACT_STOLEN:
+	case TC_ACT_QUEUED:
+	case TC_ACT_TRAP:
+		consume_skb(skb);
+		fallthrough;
+	case TC_ACT_CONSUMED:
+		return hookchain_taken(run);
+	}
+
+	if (slot->observer)
+		return HOOKCHAIN_VERDICT_CONT;
+
+	switch (result) {
+	case TC_ACT_OK:
+		skb->tc_index = TC_H_MIN(run->tc_result.classid);
+		return hookchain_ok(run, slot);
+	case TC_ACT_SHOT:
+		this_cpu_inc(slot->tc.qdisc->qstats->drops);
+		return hookchain_drop_reason(skb, run, tcf_get_drop_reason(skb));
+	case TC_ACT_REDIRECT:
+		return hookchain_redirect(skb, run);
+	case TC_ACT_RECLASSIFY:
+		run->rewind = true;
+		return HOOKCHAIN_VERDICT_CONT;
+	default:
+		return hookchain_end_kind(run, slot);
+	}
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_judge_nft(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+		    struct hookchain_run *run, unsigned int result)
+{
+	switch (result & NF_VERDICT_MASK) {
+	case NF_ACCEPT:
+		return HOOKCHAIN_VERDICT_CONT;
+	case NF_DROP:
+		kfree_skb_reason(skb, SKB_DROP_REASON_NETFILTER_DROP);
+		run->fate = HOOKCHAIN_FATE_NF_DROPPED;
+		return HOOKCHAIN_VERDICT_DROP;
+	case NF_STOLEN:
+		/* With an errno, this is a drop that has already freed the packet. */
+		if (!(result >> NF_VERDICT_QBITS))
+			break;
+		run->fate = HOOKCHAIN_FATE_NF_DROPPED;
+		return HOOKCHAIN_VERDICT_DROP;
+	case NF_QUEUE:
+		/* It only reads the state. No packet can be reinjected at these hooks. */
+		if (IS_ENABLED(CONFIG_NETFILTER) &&
+		    nf_queue(skb, (struct nf_hook_state *)&pipeline->nf_state, 0, result) == 1)
+			return HOOKCHAIN_VERDICT_CONT;
+		break;
+	default:
+		WARN_ON_ONCE(1);
+	}
+	run->fate = HOOKCHAIN_FATE_NF_TAKEN;
+
+	return HOOKCHAIN_VERDICT_TAKEN;
+}
+
+/* What a native slot's result asks for, in the terms of a module's callback. */
+static __always_inline enum hookchain_verdict
+hookchain_judge_native(struct sk_buff *skb, struct hookchain_run *run,
+		       const struct hookchain_slot *slot, enum hookchain_verdict verdict)
+{
+	if (verdict == HOOKCHAIN_VERDICT_TAKEN)
+		return hookchain_taken(run);
+	if (verdict == HOOKCHAIN_VERDICT_CONT || slot->observer)
+		return HOOKCHAIN_VERDICT_CONT;
+
+	return verdict == HOOKCHAIN_VERDICT_OK ? hookchain_ok(run, slot) : hookchain_drop(skb, run);
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_judge_bpf(struct sk_buff *skb, struct hookchain_run *run,
+		    const struct hookchain_slot *slot, int result)
+{
+	if (slot->observer)
+		return HOOKCHAIN_VERDICT_CONT;
+
+	switch (result) {
+	case TC_ACT_OK:
+		return hookchain_ok(run, slot);
+	case TC_ACT_SHOT:
+		return hookchain_drop(skb, run);
+	case TC_ACT_REDIRECT:
+		return hookchain_redirect(skb, run);
+	case TC_ACT_STOLEN:
+	case TC_ACT_TRAP:
+		consume_skb(skb);
+		return hookchain_taken(run);
+	default:
+		return HOOKCHAIN_VERDICT_CONT;
+	}
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_judge(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+		struct hookchain_run *run, const struct hookchain_slot *slot, int result)
+{
+	if (slot->op == HOOKCHAIN_OP_NFT)
+		return hookchain_judge_nft(skb, pipeline, run, result);
+	if (slot->op == HOOKCHAIN_OP_TCX)
+		return hookchain_judge_tcx(skb, run, slot, result);
+	if (hookchain_slot_is_tc(slot))
+		return hookchain_judge_tc(skb, run, slot, result);
+
+	switch (slot->op) {
+	case HOOKCHAIN_OP_BPF:
+		return hookchain_judge_bpf(skb, run, slot, result);
+	case HOOKCHAIN_OP_FILTER:
+		/* A packet that the filter could not read does not pass. */
+		if (result)
+			result = result > 0 ? slot->filter->verdict : HOOKCHAIN_VERDICT_DROP;
+		fallthrough;
+	case HOOKCHAIN_OP_MODULE:
+		return hookchain_judge_native(skb, run, slot, result);
+	default:
+		return hookchain_drop(skb, run);
+	}
+}
+
+/* After a reclassify or a trip through ifb, some slots have had their turn. */
+static bool hookchain_has_met(const struct hookchain_pipeline *pipeline,
+			      const struct hookchain_run *run, const struct hookchain_slot *slot)
+{
+	const struct hookchain_progress *progress = &run->progress;
+	unsigned int index = slot - pipeline->slots;
+
+	if (likely(index >= progress->native_from) || hookchain_slot_is_tc(slot))
+		return false;
+
+	return hookchain_slot_is_native(slot) || index < progress->legacy_from;
+}
+
+/* Run slots from *@at on, for as long as they follow each other and say cont. */
+static noinline enum hookchain_verdict
+hookchain_loop(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+	       struct hookchain_run *run, const struct hookchain_slot **at)
+{
+	const struct hookchain_slot *last = &pipeline->slots[pipeline->len - 1];
+	const struct hookchain_slot *slot = *at;
+	enum hookchain_verdict verdict;
+
+	for (;; slot++) {
+		verdict = HOOKCHAIN_VERDICT_CONT;
+		if (likely(!READ_ONCE(slot->off)))
+			verdict = hookchain_judge(skb, pipeline, run, slot,
+						  hookchain_call(skb, pipeline, run, slot));
+
+		if (verdict != HOOKCHAIN_VERDICT_CONT || slot == last || run->rewind ||
+		    slot[1].group & run->skip || hookchain_has_met(pipeline, run, slot + 1))
+			break;
+	}
+	*at = slot;
+
+	return verdict;
+}
+
+/* The first slot from @slot on that is to run, or NULL. */
+static __always_inline const struct hookchain_slot *
+hookchain_seek(const struct hookchain_pipeline *pipeline, struct hookchain_run *run,
+	       const struct hookchain_slot *slot)
+{
+	const struct hookchain_slot *end = &pipeline->slots[pipeline->len];
+
+	while (slot < end) {
+		if (hookchain_has_met(pipeline, run, slot)) {
+			slot++;
+		} else if (slot->group & run->skip) {
+			local64_inc(&this_cpu_ptr(slot->counts)->skipped);
+			slot += slot->segment_len;
+		} else {
+			local64_inc(&this_cpu_ptr(slot->counts)->began);
+			/* Before the stretch's end; pairs with hookchain_stats_add(). */
+			smp_wmb();
+			return slot;
+		}
+	}
+
+	return NULL;
+}
+
+/* A reclassify goes back to the first tc slot. Other kinds do not run twice. */
+static const struct hookchain_slot *hookchain_rewind(const struct hookchain_pipeline *pipeline,
+						     struct hookchain_run *run,
+						     const struct hookchain_slot *next)
+{
+	struct hookchain_progress *progress = &run->progress;
+	u16 index = next - pipeline->slots;
+
+	progress->legacy_from = max(progress->legacy_from, index);
+	progress->native_from = max(progress->native_from, index);
+	run->rewind = false;
+
+	return pipeline->slots;
+}
+
+/* Start a stretch at @slot. The result is that of generated code. */
+static __always_inline unsigned int hookchain_resume(struct sk_buff *skb,
+						     const struct hookchain_pipeline *pipeline,
+						     struct hookchain_run *run,
+						     const struct hookchain_slot *slot)
+{
+	bpf_func_t code = hookchain_code(pipeline);
+	unsigned int index = slot - pipeline->slots;
+
+	if (!code || !slot->resumable || slot->ahead & run->skip ||
+	    index < run->progress.native_from)
+		return index << HOOKCHAIN_STOP_SHIFT | HOOKCHAIN_STOP_BEFORE;
+
+	run->progress.start = index;
+
+	return code(skb, (void *)run);
+}
+
+/* Finish the stretch that generated code stopped in, at the slot left in *@at. */
+static __always_inline enum hookchain_verdict
+hookchain_settle(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+		 struct hookchain_run *run, unsigned int stop, const struct hookchain_slot **at)
+{
+	const struct hookchain_slot *slot = &pipeline->slots[stop >> HOOKCHAIN_STOP_SHIFT];
+	enum hookchain_verdict verdict;
+
+	if (likely(stop & HOOKCHAIN_STOP_RESULT)) {
+		verdict = hookchain_judge(skb, pipeline, run, slot, run->result);
+	} else {
+		const struct hookchain_slot *last = slot;
+
+		verdict = hookchain_loop(skb, pipeline, run, &last);
+		slot = last;
+	}
+	hookchain_count_end(slot->counts, verdict);
+	*at = slot;
+
+	return verdict;
+}
+
+/* Run stretches from @slot on until the packet's fate is known. */
+static noinline enum hookchain_fate hookchain_run_from(struct sk_buff *skb,
+						       const struct hookchain_pipeline *pipeline,
+						       struct hookchain_run *run,
+						       const struct hookchain_slot *slot)
+{
+	unsigned int stop;
+
+	for (;; slot++) {
+		if (unlikely(run->rewind))
+			slot = hookchain_rewind(pipeline, run, slot);
+
+		slot = hookchain_seek(pipeline, run, slot);
+		if (!slot)
+			return HOOKCHAIN_FATE_PASSED;
+
+		stop = hookchain_resume(skb, pipeline, run, slot);
+		if (!stop) {
+			hookchain_count_end(pipeline->last_counts, HOOKCHAIN_VERDICT_CONT);
+			return HOOKCHAIN_FATE_PASSED;
+		}
+
+		if (hookchain_settle(skb, pipeline, run, stop, &slot) >= HOOKCHAIN_VERDICT_DROP)
+			return run->fate;
+	}
+}
+
+/* Take over a run whose first stretch, in generated code, ended with @stop. */
+enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+				     struct hookchain_run *run, unsigned int stop)
+{
+	const struct hookchain_slot *slot;
+
+	run->skip = 0;
+	run->rewind = false;
+	if (hookchain_settle(skb, pipeline, run, stop, &slot) >= HOOKCHAIN_VERDICT_DROP)
+		return run->fate;
+	if (slot->counts == pipeline->last_counts && !run->rewind)
+		return HOOKCHAIN_FATE_PASSED;
+
+	return hookchain_run_from(skb, pipeline, run, slot + 1);
+}
+
+static enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
+						  const struct hookchain_pipeline *pipeline,
+						  u64 skip, unsigned int native_from)
+{
+	struct bpf_net_context *context;
+	struct hookchain_run run;
+	enum hookchain_fate fate;
+
+	run.progress = (struct hookchain_progress){ .native_from = native_from };
+	run.skip = skip;
+	run.rewind = false;
+
+	rcu_read_lock();
+	context = bpf_net_ctx_set(&run.bpf_context);
+	fate = hookchain_run_from(skb, pipeline, &run, pipeline->slots);
+	bpf_net_ctx_clear(context);
+	rcu_read_unlock();
+
+	return fate;
+}
+
+enum hookchain_fate hookchain_run_loop(struct sk_buff *skb,
+				       const struct hookchain_pipeline *pipeline)
+{
+	return hookchain_run_skipping(skb, pipeline, 0, 0);
+}
+
+/* The slot after the last native one that a packet met before it left for ifb.
+ * If that entry has gone meanwhile, the packet meets them all again.
+ */
+static unsigned int hookchain_find_tag(const struct sk_buff *skb,
+				       const struct hookchain_pipeline *pipeline)
+{
+	unsigned int i;
+
+	if (!pipeline->tagged || !skb->hookchain_tag)
+		return 0;
+
+	for (i = 0; i < pipeline->len; i++)
+		if (pipeline->slots[i].tag == skb->hookchain_tag)
+			return i + 1;
+
+	return 0;
+}
+
+/* For a packet that ifb hands back to an ingress. */
+enum hookchain_fate hookchain_run_returned(struct sk_buff *skb,
+					   const struct hookchain_pipeline *pipeline)
+{
+	return hookchain_run_skipping(skb, pipeline, pipeline->path_skip[HOOKCHAIN_PATH_IFB],
+				      hookchain_find_tag(skb, pipeline));
+}
+
+/* For a packet that tcx, tc or ifb sent to an egress. Here ifb skips only nft:
+ * its flag makes the first tc action that the packet meets say ok.
+ */
+enum hookchain_fate hookchain_run_redirected(struct sk_buff *skb,
+					     const struct hookchain_pipeline *pipeline)
+{
+	enum hookchain_fate fate;
+
+	fate = hookchain_run_skipping(skb, pipeline, pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT],
+				      skb->tc_skip_classify ? hookchain_find_tag(skb, pipeline) : 0);
+
+	/* Left set, it would skip the ingress of a veth's peer. */
+	if (fate == HOOKCHAIN_FATE_PASSED)
+		skb->tc_skip_classify = 0;
+
+	return fate;
+}
+
+/* AF_XDP hands over bare bytes, perhaps none of them linear. */
+static bool hookchain_parse_frame(struct sk_buff *skb)
+{
+	unsigned int len = dev_is_mac_header_xmit(skb->dev) ? skb->dev->hard_header_len : 0;
+
+	if (!pskb_may_pull(skb, len + 1))
+		return false;
+
+	skb_reset_mac_header(skb);
+	skb_set_network_header(skb, len);
+	skb->protocol = dev_parse_header_protocol(skb);
+
+	return true;
+}
+
+/**
+ * hookchain_egress_direct - run the egress pipeline for a packet that skips the qdisc
+ * @skb: the packet
+ * @path: how it is sent
+ *
+ * Return: false if the packet is gone.
+ */
+bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path)
+{
+	enum hookchain_fate fate = HOOKCHAIN_FATE_PASSED;
+	const struct hookchain_pipeline *pipeline;
+	u64 skip;
+
+	rcu_read_lock_bh();
+	pipeline = rcu_dereference_bh(skb->dev->hookchain_egress);
+	if (!pipeline)
+		goto out;
+
+	skip = pipeline->path_skip[path];
+	if (path == HOOKCHAIN_PATH_XSK && pipeline->slots[0].ahead & ~skip &&
+	    !hookchain_parse_frame(skb)) {
+		kfree_skb_reason(skb, SKB_DROP_REASON_PKT_TOO_SMALL);
+		fate = HOOKCHAIN_FATE_DROPPED;
+		goto out;
+	}
+
+	hookchain_skb_prepare(skb, false);
+	fate = hookchain_run_skipping(skb, pipeline, skip, 0);
+out:
+	rcu_read_unlock_bh();
+
+	return fate == HOOKCHAIN_FATE_PASSED;
+}
+EXPORT_SYMBOL_GPL(hookchain_egress_direct);

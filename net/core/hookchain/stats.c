@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Derive each entry's counters from where stretches began and ended.
+ *
+ * A slot saw the stretches that ended at or after it, less those that began
+ * after it. Those counts only mean something for one order, so each pipeline has
+ * its own, and they go to the entries once no packet can be in it.
+ */
+
+#include <linux/percpu.h>
+
+#include "core.h"
+
+/* Slots for each per-CPU allocation, whose size is limited. */
+#define HOOKCHAIN_COUNTS_CHUNK	512U
+
+int hookchain_stats_alloc(struct hookchain_pipeline *pipeline)
+{
+	struct hookchain_counts __percpu *counts = NULL;
+	unsigned int i, len;
+
+	BUILD_BUG_ON(HOOKCHAIN_COUNTS_CHUNK * sizeof(*counts) > PCPU_MIN_UNIT_SIZE);
+
+	for (i = 0; i < pipeline->len; i++) {
+		if (!(i % HOOKCHAIN_COUNTS_CHUNK)) {
+			len = min(pipeline->len - i, HOOKCHAIN_COUNTS_CHUNK);
+			counts = __alloc_percpu_gfp(len * sizeof(*counts), __alignof__(*counts),
+						    GFP_KERNEL_ACCOUNT);
+			if (!counts)
+				return -ENOMEM;
+		}
+		pipeline->slots[i].counts = counts + i % HOOKCHAIN_COUNTS_CHUNK;
+		pipeline->last_counts = pipeline->slots[i].counts;
+	}
+
+	return 0;
+}
+
+void hookchain_stats_free(struct hookchain_pipeline *pipeline)
+{
+	unsigned int i;
+
+	for (i = 0; i < pipeline->len; i += HOOKCHAIN_COUNTS_CHUNK)
+		free_percpu(pipeline->slots[i].counts);
+}
+
+static u64 hookchain_sum(local64_t __percpu *counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += local64_read(per_cpu_ptr(counter, cpu));
+
+	return sum;
+}
+
+static struct hookchain_stats *hookchain_row_stats(const struct hookchain_row *row, bool retired,
+						   struct hookchain_stats *nowhere)
+{
+	struct hookchain_tally *tally = row->entry->tally;
+
+	if (row->flags & HOOKCHAIN_FLAG_DISABLED)
+		return nowhere;
+
+	return retired ? &tally->retired : &tally->total;
+}
+
+/* Ends are read before beginnings, so a packet in flight can only make cont too low. */
+static void hookchain_stats_add(const struct hookchain_pipeline *pipeline, bool retired)
+{
+	const struct hookchain_row *rows = pipeline->layout->rows;
+	struct hookchain_stats *stats, nowhere = {};
+	const struct hookchain_slot *slot;
+	u64 count, onward = 0, skipped = 0;
+	int i, verdict;
+
+	for (i = pipeline->len - 1; i >= 0; i--) {
+		slot = &pipeline->slots[i];
+		stats = hookchain_row_stats(&rows[i], retired, &nowhere);
+		stats->verdicts[HOOKCHAIN_VERDICT_CONT] += onward;
+		for (verdict = 0; verdict < HOOKCHAIN_VERDICTS; verdict++) {
+			count = hookchain_sum(&slot->counts->ended[verdict]);
+			stats->verdicts[verdict] += count;
+			onward += count;
+		}
+		/* Pairs with hookchain_seek(). */
+		smp_rmb();
+		onward -= hookchain_sum(&slot->counts->began);
+	}
+
+	for (i = 0; i < pipeline->len; i++) {
+		slot = &pipeline->slots[i];
+		skipped += hookchain_sum(&slot->counts->skipped);
+		hookchain_row_stats(&rows[i], retired, &nowhere)->skipped += skipped;
+		if (slot->segment_len == 1)
+			skipped = 0;
+	}
+}
+
+void hookchain_stats_retire(const struct hookchain_pipeline *pipeline)
+{
+	hookchain_stats_add(pipeline, true);
+}
+
+/* Bring the total of each of a point's entries up to date. */
+void hookchain_stats_collect(const struct hookchain_point *point)
+{
+	const struct hookchain_layout *layout;
+	const struct hookchain_entry *entry;
+	struct hookchain_tally *tally;
+	u64 *cont;
+
+	lockdep_assert_held(&hookchain_mutex);
+
+	hookchain_for_each(entry, &point->entries)
+		entry->tally->total = entry->tally->retired;
+
+	list_for_each_entry(layout, &point->retired, retired)
+		hookchain_stats_add(layout->pipeline, false);
+	if (point->pipeline)
+		hookchain_stats_add(point->pipeline, false);
+
+	/* Each reading is a lower bound, so the highest yet is the best. */
+	hookchain_for_each(entry, &point->entries) {
+		tally = entry->tally;
+		cont = &tally->total.verdicts[HOOKCHAIN_VERDICT_CONT];
+		tally->least_cont = max_t(s64, tally->least_cont, *cont);
+		*cont = tally->least_cont;
+	}
+}

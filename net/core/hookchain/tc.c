@@ -1,0 +1,422 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follow tc: which blocks are bound to which points, and what filters they hold.
+ *
+ * While a qdisc is replaced, its point has two blocks. Only the older one runs.
+ */
+
+#include <linux/export.h>
+#include <net/pkt_cls.h>
+
+#include "tc.h"
+
+#define hookchain_tc_for_each_binding(binding, block) \
+	list_for_each_entry(binding, &(block)->bindings, block_node) \
+		for_each_if(list_is_first(&(binding)->point_node, &(binding)->point->tc_bindings))
+
+static struct hookchain_tc_block *hookchain_tc_block_get(struct tcf_block *tcf)
+{
+	struct hookchain_tc_block *block = tcf->hookchain;
+
+	if (block)
+		return block;
+
+	block = kmalloc(sizeof(*block), GFP_KERNEL_ACCOUNT);
+	if (block) {
+		INIT_LIST_HEAD(&block->filters);
+		INIT_LIST_HEAD(&block->bindings);
+		WRITE_ONCE(tcf->hookchain, block);
+	}
+
+	return block;
+}
+
+/* Free a block's copy if nothing is left in it. */
+static void hookchain_tc_block_put(struct tcf_block *tcf)
+{
+	struct hookchain_tc_block *block = tcf->hookchain;
+
+	if (block && list_empty(&block->filters) && list_empty(&block->bindings)) {
+		WRITE_ONCE(tcf->hookchain, NULL);
+		kfree(block);
+	}
+}
+
+static int hookchain_tc_point_id(int binder_type)
+{
+	if (binder_type == FLOW_BLOCK_BINDER_TYPE_CLSACT_INGRESS)
+		return HOOKCHAIN_POINT_INGRESS;
+
+	return binder_type == FLOW_BLOCK_BINDER_TYPE_CLSACT_EGRESS ? HOOKCHAIN_POINT_EGRESS : -1;
+}
+
+static int hookchain_tc_binding_add(struct hookchain_change *change, struct tcf_block *tcf,
+				    struct Qdisc *qdisc, enum hookchain_point_id id)
+{
+	struct hookchain_point *point = hookchain_change_point(change, qdisc_dev(qdisc), id);
+	struct hookchain_tc_block *block = hookchain_tc_block_get(tcf);
+	struct hookchain_tc_binding *binding;
+	int err;
+
+	binding = point && block ? kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT) : NULL;
+	if (!binding)
+		return -ENOMEM;
+
+	binding->hot = (struct hookchain_tc_qdisc){ tcf, qdisc->cpu_bstats, qdisc->cpu_qstats };
+	binding->block = block;
+	binding->point = point;
+	binding->qdisc = qdisc;
+	list_add_tail(&binding->block_node, &block->bindings);
+	list_add_tail(&binding->point_node, &point->tc_bindings);
+
+	err = hookchain_change_prepare(change);
+	if (err) {
+		list_del(&binding->block_node);
+		list_del(&binding->point_node);
+		kfree(binding);
+	}
+
+	return err;
+}
+
+int hookchain_tc_bind(struct tcf_block *tcf, struct Qdisc *qdisc, int binder_type,
+		      struct netlink_ext_ack *extack)
+{
+	int id = hookchain_tc_point_id(binder_type), err;
+	HOOKCHAIN_CHANGE(change);
+
+	if (id < 0)
+		return 0;
+
+	guard(mutex)(&hookchain_mutex);
+	change.extack = extack;
+	err = hookchain_change_finish(&change, hookchain_tc_binding_add(&change, tcf, qdisc, id));
+	hookchain_tc_block_put(tcf);
+
+	return err;
+}
+
+static void hookchain_tc_binding_clear(struct hookchain_change *change,
+				       const struct hookchain_tc_binding *binding)
+{
+	struct hookchain_entry *entry, *next;
+
+	hookchain_for_each_safe(entry, next, &binding->point->entries)
+		if (entry->kind == HOOKCHAIN_KIND_TC && entry->tc.binding == binding)
+			hookchain_entry_remove(change, binding->point, entry);
+}
+
+static void hookchain_tc_binding_del(struct hookchain_tc_binding *binding)
+{
+	struct hookchain_point *point = binding->point;
+	HOOKCHAIN_CHANGE(change);
+
+	/* If the next block's filters cannot be put in, nothing may pass in their place. */
+	if (!list_is_last(&binding->point_node, &point->tc_bindings))
+		point->incomplete = true;
+
+	hookchain_change_touch(&change, point, HOOKCHAIN_NEED_TIDYING);
+	hookchain_tc_binding_clear(&change, binding);
+	list_del(&binding->block_node);
+	list_del(&binding->point_node);
+	hookchain_change_commit(&change, 0);
+	kfree_rcu(binding, rcu);
+}
+
+void hookchain_tc_unbind(struct tcf_block *tcf, struct Qdisc *qdisc, int binder_type)
+{
+	int id = hookchain_tc_point_id(binder_type);
+	struct hookchain_tc_binding *binding;
+
+	if (id < 0)
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	list_for_each_entry(binding, &qdisc_dev(qdisc)->hookchain_point[id]->tc_bindings,
+			    point_node) {
+		if (binding->qdisc == qdisc) {
+			hookchain_tc_binding_del(binding);
+			break;
+		}
+	}
+	hookchain_tc_block_put(tcf);
+}
+
+/* Follow a filter that has just been added to @block, or changed in it. */
+static int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
+			       bool is_new, enum hookchain_need need)
+{
+	struct hookchain_tc_binding *binding;
+	HOOKCHAIN_CHANGE(change);
+	int err;
+
+	hookchain_tc_for_each_binding(binding, block) {
+		binding->absorber = hookchain_tc_absorber(binding, filter);
+		if (!binding->absorber)
+			hookchain_change_touch(&change, binding->point, need);
+	}
+
+	err = hookchain_change_prepare(&change);
+	hookchain_tc_for_each_binding(binding, block)
+		if (!err && binding->absorber)
+			hookchain_tc_absorb(&change, binding->absorber, filter, is_new);
+
+	return hookchain_change_finish(&change, err);
+}
+
+static void hookchain_tc_name(struct hookchain_tc_filter *filter, const char *program)
+{
+	snprintf(filter->program.name, sizeof(filter->program.name), "%u/%s%s%s",
+		 filter->tp->prio >> 16, filter->tp->ops->kind, *program ? "/" : "", program);
+}
+
+/* A shared block may be bound later, and any other is bound before it has filters. */
+static bool hookchain_tc_is_followed(const struct tcf_chain *chain)
+{
+	return !chain->index &&
+	       (tcf_block_shared(chain->block) || READ_ONCE(chain->block->hookchain));
+}
+
+/* @tp has its next pointer, and is about to be linked. */
+int hookchain_tc_link(struct tcf_proto *tp)
+{
+	const struct tcf_proto *next = tcf_chain_dereference(tp->next, tp->chain);
+	struct tcf_block *tcf = tp->chain->block;
+	struct hookchain_tc_filter *filter;
+	struct hookchain_tc_block *block;
+	int err = -ENOMEM;
+
+	if (!hookchain_tc_is_followed(tp->chain))
+		return 0;
+
+	guard(mutex)(&hookchain_mutex);
+	block = hookchain_tc_block_get(tcf);
+	filter = kzalloc(sizeof(*filter), GFP_KERNEL_ACCOUNT);
+	if (!block || !filter)
+		goto err_free;
+
+	filter->tp = tp;
+	filter->level = hookchain_level(tcf->net, NULL);
+	hookchain_tc_name(filter, "");
+	list_add_tail(&filter->node, next ? &next->hookchain->node : &block->filters);
+
+	err = hookchain_tc_commit(block, filter, true, HOOKCHAIN_NEED_BUILDING);
+	if (!err) {
+		WRITE_ONCE(tp->hookchain, filter);
+		return 0;
+	}
+
+	list_del(&filter->node);
+err_free:
+	kfree(filter);
+	hookchain_tc_block_put(tcf);
+
+	return err;
+}
+
+/**
+ * hookchain_tc_program - a cls_bpf filter's programs are about to change
+ * @tp: the filter
+ * @prog: what will be its first program, or NULL
+ * @direct: it will be the only one, run in software, and its result is the action
+ * @classid: its class
+ * @removal: one of the programs is being deleted
+ *
+ * Return: 0 or an errno; always 0 for a removal.
+ */
+int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
+			 u32 classid, bool removal)
+{
+	struct hookchain_tc_program old;
+	struct hookchain_tc_filter *filter;
+	int err;
+
+	if (!READ_ONCE(tp->hookchain))
+		return 0;
+
+	guard(mutex)(&hookchain_mutex);
+	filter = tp->hookchain;
+	if (!filter)
+		return 0;
+
+	old = filter->program;
+	filter->program.prog = prog;
+	filter->program.direct = direct;
+	filter->program.classid = classid;
+	filter->program.version++;
+	if (prog)
+		hookchain_tc_name(filter, hookchain_prog_name(prog));
+	else
+		filter->ready = false;
+
+	err = hookchain_tc_commit(tp->chain->block->hookchain, filter, false,
+				  removal ? HOOKCHAIN_NEED_TIDYING : HOOKCHAIN_NEED_BUILDING);
+	if (err)
+		filter->program = old;
+
+	return err;
+}
+EXPORT_SYMBOL_GPL(hookchain_tc_program);
+
+static bool hookchain_tc_awaits_rule(const struct tcf_proto *tp)
+{
+	const struct hookchain_tc_filter *filter;
+
+	guard(rcu)();
+	filter = READ_ONCE(tp->hookchain);
+
+	return filter && !READ_ONCE(filter->ready);
+}
+
+/* @tp has been given a rule. */
+void hookchain_tc_ready(struct tcf_proto *tp)
+{
+	struct hookchain_tc_binding *binding;
+	struct hookchain_entry *entry;
+	HOOKCHAIN_CHANGE(change);
+
+	if (!hookchain_tc_awaits_rule(tp))
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	if (!tp->hookchain)
+		return;
+
+	WRITE_ONCE(tp->hookchain->ready, true);
+	hookchain_tc_for_each_binding(binding, tp->chain->block->hookchain) {
+		entry = hookchain_tc_entry_at(binding, tp->prio);
+		if (entry && entry->pending) {
+			entry->pending = false;
+			hookchain_entry_update(&change, binding->point, entry,
+					       HOOKCHAIN_NEED_NOTHING);
+		}
+	}
+	hookchain_change_commit(&change, 0);
+}
+
+static void hookchain_tc_filter_free(struct hookchain_tc_filter *filter)
+{
+	WRITE_ONCE(filter->tp->hookchain, NULL);
+	kfree_rcu(filter, rcu);
+}
+
+/* @tp has been unlinked, and is not yet destroyed. */
+void hookchain_tc_unlink(struct tcf_proto *tp)
+{
+	struct hookchain_tc_filter *filter = tp->hookchain;
+	struct tcf_block *tcf = tp->chain->block;
+	struct hookchain_tc_binding *binding;
+	struct hookchain_entry *entry;
+	HOOKCHAIN_CHANGE(change);
+
+	if (!filter)
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	hookchain_tc_for_each_binding(binding, tcf->hookchain) {
+		entry = hookchain_tc_entry_at(binding, tp->prio);
+		if (entry)
+			hookchain_tc_expel(&change, entry, filter);
+	}
+
+	list_del(&filter->node);
+	hookchain_change_commit(&change, 0);
+	hookchain_tc_filter_free(filter);
+	hookchain_tc_block_put(tcf);
+}
+
+/* All of @chain's filters have been unlinked, and are not yet destroyed. */
+void hookchain_tc_flush(struct tcf_chain *chain)
+{
+	struct hookchain_tc_filter *filter, *next;
+	struct hookchain_tc_binding *binding;
+	struct hookchain_tc_block *block;
+	HOOKCHAIN_CHANGE(change);
+	LIST_HEAD(filters);
+
+	if (!hookchain_tc_is_followed(chain))
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	block = chain->block->hookchain;
+	if (!block)
+		return;
+
+	hookchain_tc_for_each_binding(binding, block)
+		hookchain_tc_binding_clear(&change, binding);
+	list_splice_init(&block->filters, &filters);
+	hookchain_change_commit(&change, 0);
+
+	list_for_each_entry_safe(filter, next, &filters, node)
+		hookchain_tc_filter_free(filter);
+	hookchain_tc_block_put(chain->block);
+}
+
+/* A @prio of 0 stands for all of them. */
+static bool hookchain_tc_is_protected(const struct hookchain_tc_binding *binding, u32 prio,
+				      struct netlink_ext_ack *extack)
+{
+	const struct hookchain_point *point = binding->point;
+	const struct hookchain_entry *entry, *only;
+	const char *owner;
+
+	if (list_empty(&point->placements))
+		return false;
+
+	only = hookchain_tc_entry_at(binding, prio);
+	hookchain_for_each(entry, &point->entries) {
+		if (entry->kind != HOOKCHAIN_KIND_TC || entry->tc.binding != binding ||
+		    (prio && entry != only))
+			continue;
+
+		owner = hookchain_terms_protector(point, entry);
+		if (owner) {
+			NL_SET_ERR_MSG_FMT(extack, "Filter %u is protected by owner %.42s",
+					   (prio ?: hookchain_tc_first_prio(entry)) >> 16, owner);
+			return true;
+		}
+	}
+
+	return false;
+}
+
+/* May a request delete or replace the filter at @prio, or with 0, all of them? */
+int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ext_ack *extack)
+{
+	const struct hookchain_tc_binding *binding;
+
+	if (!hookchain_tc_is_followed(chain))
+		return 0;
+
+	guard(mutex)(&hookchain_mutex);
+	if (!chain->block->hookchain)
+		return 0;
+
+	hookchain_tc_for_each_binding(binding, chain->block->hookchain)
+		if (hookchain_tc_is_protected(binding, prio, extack))
+			return -EPERM;
+
+	return 0;
+}
+
+bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack *extack)
+{
+	const struct hookchain_tc_binding *binding;
+	const struct hookchain_point *point;
+	int id;
+
+	if (!(qdisc->flags & TCQ_F_INGRESS))
+		return false;
+
+	guard(mutex)(&hookchain_mutex);
+	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
+		point = qdisc_dev(qdisc)->hookchain_point[id];
+		if (!point)
+			continue;
+
+		list_for_each_entry(binding, &point->tc_bindings, point_node)
+			if (binding->qdisc == qdisc && hookchain_tc_is_protected(binding, 0, extack))
+				return true;
+	}
+
+	return false;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* hookchain's copy of chain 0 of the blocks that an ingress or clsact qdisc can
+ * be bound to. Unlike the chain, it can be read under hookchain_mutex.
+ */
+#ifndef _HOOKCHAIN_TC_H
+#define _HOOKCHAIN_TC_H
+
+#include "core.h"
+
+/* More alike filters in a row than this are one entry. */
+#define HOOKCHAIN_TC_MAX_SINGLES	64
+
+#define HOOKCHAIN_TC_NAME_SIZE		(sizeof("65535//") + IFNAMSIZ + HOOKCHAIN_MAX_NAME_LEN)
+
+/* The first program of a cls_bpf filter. It is direct if calling it is all there is to do. */
+struct hookchain_tc_program {
+	const struct bpf_prog *prog;
+	bool direct;
+	u32 classid;
+	unsigned int version;
+	char name[HOOKCHAIN_TC_NAME_SIZE];
+};
+
+struct hookchain_tc_filter {
+	struct list_head node;
+	struct tcf_proto *tp;
+	int level;
+	bool ready;
+	struct hookchain_tc_program program;
+	struct rcu_head rcu;
+};
+
+struct hookchain_tc_block {
+	struct list_head filters;
+	struct list_head bindings;
+};
+
+struct hookchain_tc_binding {
+	struct hookchain_tc_qdisc hot;
+	struct hookchain_tc_block *block;
+	struct hookchain_point *point;
+	const struct Qdisc *qdisc;
+	struct list_head block_node;
+	struct list_head point_node;
+	struct hookchain_entry *absorber;
+	struct rcu_head rcu;
+};
+
+static inline u32 hookchain_tc_first_prio(const struct hookchain_entry *entry)
+{
+	return entry->tc.first->tp->prio;
+}
+
+struct hookchain_entry *hookchain_tc_entry_at(const struct hookchain_tc_binding *binding, u32 prio);
+struct hookchain_entry *hookchain_tc_absorber(const struct hookchain_tc_binding *binding,
+					      const struct hookchain_tc_filter *filter);
+void hookchain_tc_absorb(struct hookchain_change *change, struct hookchain_entry *entry,
+			 struct hookchain_tc_filter *filter, bool is_new);
+void hookchain_tc_expel(struct hookchain_change *change, struct hookchain_entry *entry,
+			struct hookchain_tc_filter *filter);
+
+#endif /* _HOOKCHAIN_TC_H */

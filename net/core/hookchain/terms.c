@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a point's placements mean for its entries. */
+
+#include "core.h"
+
+#define HOOKCHAIN_FLAGS_PLACED (HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_PROTECTED | \
+				HOOKCHAIN_FLAG_REQUIRED | HOOKCHAIN_FLAG_DISABLED)
+
+static bool hookchain_line_matches(const struct hookchain_line *line,
+				   const struct hookchain_entry *entry)
+{
+	return hookchain_selector_matches(&line->selector, entry->kind, entry->name);
+}
+
+/* Only the most privileged of those with a say about an entry are heard. */
+static void hookchain_terms_merge(struct hookchain_terms *terms,
+				  const struct hookchain_terms *newer)
+{
+	if (newer->level > terms->level)
+		return;
+	if (newer->level < terms->level)
+		*terms = (struct hookchain_terms){ .level = newer->level, .owner = terms->owner };
+
+	terms->flags |= newer->flags & HOOKCHAIN_FLAGS_PLACED;
+	if (newer->position.where)
+		terms->position = newer->position;
+	if (newer->has_on_ok) {
+		terms->has_on_ok = true;
+		terms->on_ok = newer->on_ok;
+	}
+}
+
+/* The terms in force: the entry's own, then each placement's, oldest first. */
+void hookchain_terms_resolve(const struct hookchain_point *point,
+			     const struct hookchain_entry *entry, struct hookchain_terms *terms)
+{
+	const struct hookchain_placement *placement;
+
+	*terms = entry->line ? entry->line->terms : (struct hookchain_terms){};
+	terms->level = entry->level;
+
+	hookchain_for_each(placement, &point->placements)
+		if (hookchain_line_matches(placement->line, entry))
+			hookchain_terms_merge(terms, &placement->line->terms);
+}
+
+/* The owner on whose behalf an entry is protected, or NULL if it is not. */
+const char *hookchain_terms_protector(const struct hookchain_point *point,
+				      const struct hookchain_entry *entry)
+{
+	const struct hookchain_placement *placement;
+	struct hookchain_terms terms;
+	const char *owner = NULL;
+
+	hookchain_terms_resolve(point, entry, &terms);
+	if (!(terms.flags & HOOKCHAIN_FLAG_PROTECTED))
+		return NULL;
+
+	hookchain_for_each(placement, &point->placements)
+		if (placement->line->terms.flags & HOOKCHAIN_FLAG_PROTECTED &&
+		    placement->line->terms.level == terms.level &&
+		    hookchain_line_matches(placement->line, entry))
+			owner = placement->line->terms.owner;
+
+	return terms.owner ?: owner;
+}
+
+static bool hookchain_selector_tells_apart(const struct hookchain_selector *selector,
+					   enum hookchain_kind kind, const char *a, const char *b)
+{
+	return hookchain_selector_matches(selector, kind, a) !=
+	       hookchain_selector_matches(selector, kind, b);
+}
+
+static bool hookchain_line_tells_apart(const struct hookchain_line *line, enum hookchain_kind kind,
+				       const char *a, const char *b)
+{
+	const struct hookchain_position *position = &line->terms.position;
+
+	return (line->placement && hookchain_selector_tells_apart(&line->selector, kind, a, b)) ||
+	       (hookchain_position_is_relative(position) &&
+		hookchain_selector_tells_apart(&position->anchor, kind, a, b));
+}
+
+/* Whether any selector in force matches one of two names but not the other. */
+bool hookchain_terms_tell_apart(const struct hookchain_point *point, enum hookchain_kind kind,
+				const char *a, const char *b)
+{
+	const struct hookchain_placement *placement;
+	const struct hookchain_entry *entry;
+
+	hookchain_for_each(placement, &point->placements)
+		if (hookchain_line_tells_apart(placement->line, kind, a, b))
+			return true;
+
+	hookchain_for_each(entry, &point->entries)
+		if (entry->line && hookchain_line_tells_apart(entry->line, kind, a, b))
+			return true;
+
+	return false;
+}
+
+/* A less privileged namespace cannot satisfy a requirement with an entry of its own. */
+static bool hookchain_requirement_is_met(const struct hookchain_line *line,
+					 const struct hookchain_pipeline *pipeline)
+{
+	const struct hookchain_row *row;
+	unsigned int i;
+
+	for (i = 0; pipeline && i < pipeline->len; i++) {
+		row = &pipeline->layout->rows[i];
+		if (!row->entry->link.removed && !row->entry->pending &&
+		    !(row->flags & (HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_DISABLED)) &&
+		    row->entry->level <= line->terms.level &&
+		    hookchain_line_matches(line, row->entry))
+			return true;
+	}
+
+	return false;
+}
+
+/* Whether @pipeline has a working entry for each required placement. */
+bool hookchain_terms_are_met(const struct hookchain_point *point,
+			     const struct hookchain_pipeline *pipeline)
+{
+	const struct hookchain_placement *placement;
+
+	hookchain_for_each(placement, &point->placements)
+		if (placement->line->terms.flags & HOOKCHAIN_FLAG_REQUIRED &&
+		    !hookchain_requirement_is_met(placement->line, pipeline))
+			return false;
+
+	return true;
+}
+
+/* An entry that @selector matches and that was installed at a level below @below_level. */
+const struct hookchain_entry *hookchain_point_match(const struct hookchain_point *point,
+						    const struct hookchain_selector *selector,
+						    int below_level)
+{
+	const struct hookchain_entry *entry;
+
+	hookchain_for_each(entry, &point->entries)
+		if (entry->level < below_level &&
+		    hookchain_selector_matches(selector, entry->kind, entry->name))
+			return entry;
+
+	return NULL;
+}
