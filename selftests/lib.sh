@@ -405,6 +405,7 @@ run_tests()
 	for i in "${!cases[@]}"; do
 		report_case $((i + 1)) "${cases[i]}" || ((++failures))
 	done
-	echo "# Totals: pass:$((${#cases[@]} - failures)) fail:$failures xfail:0 xpass:0 skip:0 error:0"
+	echo "# Totals: pass:$((${#cases[@]} - failures)) fail:$failures" \
+		"xfail:0 xpass:0 skip:0 error:0"
 	((!failures))
 }
