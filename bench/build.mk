@@ -7,5 +7,5 @@ $(OUT)/bin/bench-send: bench/send.c
 	$(CC) $(CFLAGS) $(WARNINGS) -MMD -MP $< -o $@ -lmnl
 
 $(OUT)/bin/bench-tcx: bench/tcx.c $(OUT)/bin/bpftool
-	$(CC) $(CFLAGS) $(WARNINGS) -MMD -MP -I$(TREE_LIBBPF)/include -I$(STOCK)/tools/include/uapi \
-		$< -o $@ $(TREE_LIBBPF)/libbpf.a -lelf -lz -pthread
+	$(CC) $(CFLAGS) $(WARNINGS) -MMD -MP -I$(TREE_LIBBPF)/include \
+		-I$(STOCK)/tools/include/uapi $< -o $@ $(TREE_LIBBPF)/libbpf.a -lelf -lz -pthread

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the scripts that run in the guest share.
 
 programs=$HOOKCHAIN_OUT/bench/programs.bpf.o
@@ -53,9 +53,9 @@ attempt()
 	fi
 }
 
-finish()
+all_went_well()
 {
-	exit $failed
+	((!failed))
 }
 
 await_generated_code()

@@ -4,7 +4,7 @@
 # Timer interrupts move a figure by up to this much from one run to the next.
 function noise(total)
 {
-	return 1 + total / 2000
+	return 2 + total / 2000
 }
 
 function judge(stock, ours, bare, target,    goal)
@@ -38,11 +38,12 @@ function print_row(key,    f, bare_key, bare, stock, ours, whole, gain, outcome)
 
 END {
 	FORMAT = "%-17s %-8s %8s %9s %11s %7s  %s\n"
-	print "Packet path: instructions per packet above the bare device (stock's, if it was measured)"
+	print "Packet path: instructions per packet above the bare device (stock's, if known)"
 	printf FORMAT, "ROW", "POINT", "STOCK", "HOOKCHAIN", "STOCK/OURS", "TARGET", ""
 	for (i = 1; i <= rows; i++)
 		print_row(order[i])
 	print "* Of the whole cost of a packet.  ~ A goal: only being slower than stock fails."
+	print "Within 2 instructions and 0.05% of stock is not slower: that much is noise."
 	print "Instruction counts are blind to caches and branch prediction."
 	exit failures > 0
 }

@@ -21,9 +21,10 @@ function both(key)
 	return has("stock", key) && has("hookchain", key)
 }
 
-function cell(kernel, key, format, less)
+function cell(kernel, key, format, less,    text)
 {
-	return has(kernel, key) ? sprintf(format, value[kernel, key] - less) : "-"
+	text = has(kernel, key) ? sprintf(format, value[kernel, key] - less) : "-"
+	return text == "-0" ? 0 : text
 }
 
 function ratio(above, below)

@@ -66,7 +66,7 @@ static const char *result(int fd)
 	text[len] = '\0';
 	found = strstr(text, "Result: ");
 	if (!found)
-		errx(1, "pktgen gives no result");
+		errx(1, "pktgen reports nothing");
 	return found + strlen("Result: ");
 }
 

@@ -22,7 +22,6 @@ static const char usage[] =
 	"       detach PREFIX FIRST LAST PINNED\n"
 	"       time DEV PINNED";
 
-static struct ifreq probe_request;
 static atomic_long longest_wait;
 
 static int index_of(const char *dev)
@@ -107,16 +106,18 @@ static long now_us(void)
 }
 
 /* Setting the MTU that a device already has takes RTNL and does nothing else. */
-static void *probe_rtnl(void *unused __attribute__((unused)))
+static void *probe_rtnl(void *dev)
 {
 	int sock = socket(AF_INET, SOCK_DGRAM, 0);
+	struct ifreq request = {};
 
-	if (ioctl(sock, SIOCGIFMTU, &probe_request))
+	snprintf(request.ifr_name, IF_NAMESIZE, "%s", (char *)dev);
+	if (ioctl(sock, SIOCGIFMTU, &request))
 		err(1, "reading the MTU");
 	for (;;) {
 		long start = now_us(), wait;
 
-		if (ioctl(sock, SIOCSIFMTU, &probe_request))
+		if (ioctl(sock, SIOCSIFMTU, &request))
 			err(1, "setting the MTU");
 		wait = now_us() - start;
 		if (wait > longest_wait)
@@ -138,14 +139,13 @@ static long median(long *samples)
 }
 
 /* The longest that another user of RTNL waits in a round of attach and detach. */
-static long time_rtnl_wait(const char *dev, int prog)
+static long time_rtnl_wait(char *dev, int prog)
 {
 	int ifindex = index_of(dev);
 	long waits[ROUNDS];
 	pthread_t prober;
 
-	snprintf(probe_request.ifr_name, IF_NAMESIZE, "%s", dev);
-	if (pthread_create(&prober, NULL, probe_rtnl, NULL))
+	if (pthread_create(&prober, NULL, probe_rtnl, dev))
 		errx(1, "cannot start a thread");
 	for (int i = 0; i < ROUNDS; i++) {
 		attach(prog, ifindex, BPF_TCX_INGRESS, 0);
@@ -158,7 +158,7 @@ static long time_rtnl_wait(const char *dev, int prog)
 }
 
 /* Print median microseconds: an attach, a detach, and the wait for RTNL. */
-static void time_changes(const char *dev, int prog)
+static void time_changes(char *dev, int prog)
 {
 	long attaches[ROUNDS], detaches[ROUNDS];
 	int ifindex = index_of(dev);
