@@ -77,7 +77,7 @@ test_json_has_the_documented_keys()
 	add_dummies d0
 	hookctl apply - <<-END
 	attach dev d0 egress name a obj $verdicts prog ok before tc:1/* protected on-ok skip none
-	place dev d0 egress nft last disabled on-ok skip all owner fw
+	place dev d0 egress tcx last disabled on-ok skip all owner fw
 	place dev wan0 ingress tc observer standing
 	END
 	expect "$(json 'map(keys_unsorted | join(" "))[]' show)" \
@@ -86,7 +86,7 @@ test_json_has_the_documented_keys()
 	expect "$(json '.[0].entries[0] | del(.id)' show)" \
 		'{"kind":"bpf","name":"a","flags":["protected"],"owner":"admin","position":"before tc:1/*","on_ok_skip":[]}'
 	expect "$(json '.[0].placements[0]' -p show)" \
-		'{"selector":"nft","flags":["disabled","unmatched"],"owner":"fw","position":"last","on_ok_skip":["tcx","tc","nft","bpf","module"]}'
+		'{"selector":"tcx","flags":["disabled","unmatched"],"owner":"fw","position":"last","on_ok_skip":["tcx","tc","nft","bpf","module"]}'
 	expect "$(json '.[0].entries[0] | [.prog_id > 0, .program, .stats]' -s -d show)" \
 		"[true,\"obj $verdicts prog ok\",{\"seen\":0,\"cont\":0,\"ok\":0,\"drop\":0,\"taken\":0,\"skipped\":0}]"
 	expect_match "$(hookctl -j -p show)" $'[[]\n  {\n    "dev": "d0",*'
@@ -215,5 +215,22 @@ test_monitor_prints_a_line_for_each_event()
 	fi
 }
 variants test_monitor_prints_a_line_for_each_event -j -s
+
+test_monitor_reports_a_loss_where_it_was_and_goes_on()
+{
+	local monitor
+
+	hookctl -j monitor >"$tmp/events" &
+	monitor=$!
+	wait_until listening
+	kill -STOP "$monitor"
+	# The events carry the long expression, so that few of them fill the queue.
+	seq -f "attach dev lo ingress name %g filter '$(printf %7000s ip)' drop" 400 | hookctl apply -
+	kill -CONT "$monitor"
+	wait_until grep -q lost "$tmp/events"
+	hookctl detach dev lo ingress name 1
+	wait_until grep -q remove "$tmp/events"
+	expect "$(cut -d '"' -f 4 "$tmp/events" | grep -vx update | uniq | xargs)" 'add lost remove'
+}
 
 run_tests "$@"

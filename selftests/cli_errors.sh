@@ -84,8 +84,8 @@ test_refused_requests_exit_2()
 	refused 2 'dev d9: *device' hookctl show dev d9
 	refused 2 'attach dev d9 ingress name filter: *device' hookctl attach dev d9 ingress filter ip drop
 	refused 2 'name taken: *exists' "${attach[@]}" name taken filter arp drop
-	refused 2 'name absent: no *entry' hookctl detach dev d0 ingress name absent
-	refused 2 'ingress tc:1: no *placement' hookctl unplace dev d0 ingress tc:1
+	refused 2 'name absent: *no bpf entry' hookctl detach dev d0 ingress name absent
+	refused 2 'ingress tc:1: *no *placement' hookctl unplace dev d0 ingress tc:1
 	unchanged
 }
 

@@ -54,6 +54,15 @@ test_exports_are_the_headers_functions_and_are_versioned()
 		"$(sed -En 's/^[a-z].*\b(hc_\w+)\(.*/LIBHOOKCHAIN_0.1 \1/p' "$header" | sort)"
 }
 
+test_a_newer_program_works_unless_it_sets_a_newer_field()
+{
+	refused 1 'not supported' op_size 8 1
+	refused 1 'Invalid argument' op_size -8 0
+	no_entries
+	op_size 8 0
+	expect "$(pipeline lo ingress '.placements[].position')" first
+}
+
 test_restarts_leave_one_bound_entry_on_each_device()
 {
 	add_veths {0..9}

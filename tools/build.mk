@@ -35,6 +35,10 @@ $(OUT)/lib/pkgconfig/libhookchain.pc: tools/libhookchain/libhookchain.pc.in \
 	mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
+# The flags for a program in $(OUT)/bin that uses the shared library, and the packages in $1.
+with_libhookchain = -Wl,-rpath,'$$ORIGIN/../lib' \
+	$$(PKG_CONFIG_PATH=$(OUT)/lib/pkgconfig pkg-config --cflags --libs libhookchain $1)
+
 .PHONY: hookctl libhookchain
 hookctl: $(OUT)/bin/hookctl
 	@echo $<

@@ -5,5 +5,4 @@ PROGRAMS += $(OUT)/bin/hookchain-agent $(OUT)/samples/agent/agent.bpf.o
 # Built as a program outside this repository would be.
 $(OUT)/bin/hookchain-agent: samples/agent/agent.c $(OUT)/lib/pkgconfig/libhookchain.pc
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(WARNINGS) $< -Wl,-rpath,'$$ORIGIN/../lib' -o $@ \
-		$$(PKG_CONFIG_PATH=$(OUT)/lib/pkgconfig pkg-config --cflags --libs libhookchain libbpf)
+	$(CC) $(CFLAGS) $(WARNINGS) $< $(call with_libhookchain,libbpf) -o $@

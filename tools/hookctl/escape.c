@@ -7,6 +7,7 @@
 
 #include "hookctl.h"
 
+#define NO_BREAK_SPACE		0xa0
 #define LAST_CODE_POINT		0x10ffff
 #define REPLACEMENT_CHARACTER	"\xef\xbf\xbd"
 
@@ -30,7 +31,8 @@ int print_escaped(FILE *out, const char *text)
 	while (*text) {
 		wchar_t c;
 		size_t len = decode(text, &c);
-		int width = len ? wcwidth(c) : 0;
+		/* Text pasted from a web page has these, and they pass for spaces. */
+		int width = len && c != NO_BREAK_SPACE ? wcwidth(c) : 0;
 
 		if (out && width > 0)
 			fwrite(text, 1, len, out);
