@@ -158,6 +158,7 @@ struct hookchain_row {
 	struct hookchain_entry *entry;
 	u32 flags;
 	u64 suspended;	/* the seq of its position, if so */
+	u64 landed;	/* scratch for stats.c */
 };
 
 /* The control side of a pipeline. */

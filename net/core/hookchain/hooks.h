@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The start of a packet's run, inlined in net/core/dev.c. A packet that every
- * entry lets go on meets only this and generated code. The rest is in run.c.
+/* The start of a packet's run, inlined in net/core/dev.c. Most packets meet only
+ * this and generated code. The rest is in run.c.
  */
 #ifndef _HOOKCHAIN_HOOKS_H
 #define _HOOKCHAIN_HOOKS_H
@@ -24,34 +24,33 @@ static __always_inline bpf_func_t hookchain_code(const struct hookchain_pipeline
 	return READ_ONCE(pipeline->code);
 }
 
-static __always_inline void hookchain_count_end(struct hookchain_counts __percpu *counts,
-						enum hookchain_verdict verdict)
+static __always_inline unsigned int hookchain_code_call(bpf_func_t code, struct sk_buff *skb,
+							struct hookchain_run *run)
 {
-	local64_inc(&this_cpu_ptr(counts)->ended[verdict]);
+	nf_skip_egress(skb, true);
+
+	return code(skb, (void *)run);
 }
 
 static __always_inline enum hookchain_fate
 hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 {
-	enum hookchain_fate fate = HOOKCHAIN_FATE_PASSED;
 	bpf_func_t code = hookchain_code(pipeline);
+	struct hookchain_run run __uninitialized;
 	struct bpf_net_context *context;
-	struct hookchain_run run;
-	unsigned int stop;
+	unsigned int fate;
 
 	if (unlikely(!code))
-		return pipeline->len ? hookchain_run_loop(skb, pipeline) : fate;
+		return pipeline->len ? hookchain_run_loop(skb, pipeline) : HOOKCHAIN_FATE_PASSED;
 
 	/* BH is off, but netfilter hooks expect this flavour. */
 	rcu_read_lock();
 	context = bpf_net_ctx_set(&run.bpf_context);
 	run.progress = (struct hookchain_progress){};
 
-	stop = code(skb, (void *)&run);
-	if (stop)
-		fate = hookchain_run_on(skb, pipeline, &run, stop);
-	else
-		hookchain_count_end(pipeline->last_counts, HOOKCHAIN_VERDICT_CONT);
+	fate = hookchain_code_call(code, skb, &run);
+	if (unlikely(fate >= HOOKCHAIN_STOP_BEFORE))
+		fate = hookchain_run_on(skb, pipeline, &run, fate);
 
 	bpf_net_ctx_clear(context);
 	rcu_read_unlock();
@@ -94,28 +93,35 @@ static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_
 	return hookchain_run_returned(skb, pipeline);
 }
 
+static __always_inline enum hookchain_fate
+hookchain_egress_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
+{
+	if (unlikely(skb->nf_skip_egress) &&
+	    (pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT] || skb->tc_skip_classify))
+		return hookchain_run_redirected(skb, pipeline);
+
+	return hookchain_run(skb, pipeline);
+}
+
 /* Returns false if the packet is gone. Sets @skip_txq if a tc action chose the queue. */
 static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_device *dev,
 					     int *rc, bool *skip_txq)
 {
 	const struct hookchain_pipeline *pipeline = rcu_dereference_bh(dev->hookchain_egress);
-	enum hookchain_fate fate;
+	enum hookchain_fate fate = HOOKCHAIN_FATE_PASSED;
 	bool outer;
 
-	if (pipeline) {
+	if (pipeline && pipeline->has_tc) {
 		outer = netdev_xmit_skip_txqueue(false);
-		if (unlikely(skb->nf_skip_egress) &&
-		    (pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT] || skb->tc_skip_classify))
-			fate = hookchain_run_redirected(skb, pipeline);
-		else
-			fate = hookchain_run(skb, pipeline);
+		fate = hookchain_egress_run(skb, pipeline);
 		*skip_txq = netdev_xmit_skip_txqueue(outer);
+	} else if (pipeline) {
+		fate = hookchain_egress_run(skb, pipeline);
+	}
 
-		if (fate != HOOKCHAIN_FATE_PASSED) {
-			*rc = fate == HOOKCHAIN_FATE_DROPPED || fate == HOOKCHAIN_FATE_NF_DROPPED ?
-			      NET_XMIT_DROP : NET_XMIT_SUCCESS;
-			return false;
-		}
+	if (fate != HOOKCHAIN_FATE_PASSED) {
+		*rc = fate & 1;
+		return false;
 	}
 
 	/* A redirect skips nft on one device, not on those below it. */
@@ -135,10 +141,8 @@ static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_dev
 
 static __always_inline bool hookchain_ingress_passed(enum hookchain_fate fate, int *ret)
 {
-	if (fate == HOOKCHAIN_FATE_DROPPED)
-		*ret = NET_RX_DROP;
-	else if (fate == HOOKCHAIN_FATE_TAKEN)
-		*ret = NET_RX_SUCCESS;
+	if (fate == HOOKCHAIN_FATE_TAKEN || fate == HOOKCHAIN_FATE_DROPPED)
+		*ret = fate & 1;
 
 	return fate == HOOKCHAIN_FATE_PASSED;
 }

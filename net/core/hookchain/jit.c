@@ -3,119 +3,17 @@
  *
  * The code does what hookchain_call() does for one slot after another, but keeps
  * the packet in the state that BPF programs need from one of them to the next.
- * It knows only each kind's "go on" result. Any other leads to a stub that puts
- * the packet back as run.c expects it, and returns the slot and the result.
+ * The straight line knows only each kind's "go on" result. Any other leads to a
+ * stub (jit_stub.c).
  *
- * No verifier sees this code. It reads and writes only the skb, the run and its
- * own stack, at offsets that the compiler supplies.
+ * No verifier sees this code. It reads and writes only the skb, the run, the
+ * counters and its own stack, at offsets that the compiler supplies.
  */
 
 #include <linux/slab.h>
 #include <net/pkt_cls.h>
 
-#include "core.h"
-
-#define REG_SKB		BPF_REG_6
-#define REG_RUN		BPF_REG_7
-
-#define SKB(field)	offsetof(struct sk_buff, field)
-#define RUN(field)	offsetof(struct hookchain_run, field)
-#define CB(type, field)	(SKB(cb) + offsetof(struct type, field))
-
-/* The stack holds the part of tc's cb that a program's data pointers overlay. */
-#define SAVED_POINTERS	2
-#define STACK_DEPTH	(SAVED_POINTERS * sizeof(u64))
-
-/* Stubs follow their slots at most this many at a time, to be within a jump's reach. */
-#define MAX_STUBS	256
-
-#define UNKNOWN		(-1)
-
-/* The state of the packet at some place in the code. */
-struct hookchain_jit_state {
-	s16 tag;
-	s8 nf_skip_egress;
-	bool mac;	/* data is at the MAC header */
-	bool pointers;	/* the cb holds the data pointers */
-	bool saved;	/* and the stack holds what was there */
-	bool tc;	/* classification has begun */
-};
-
-enum hookchain_stub_type { STUB_BEFORE, STUB_RESULT, STUB_MATCH, STUB_CLS_BPF };
-
-struct hookchain_jit_mark {
-	unsigned int at;
-	unsigned int index;
-	enum hookchain_stub_type type;
-	struct hookchain_jit_state state;
-};
-
-struct hookchain_jit {
-	const struct hookchain_point *point;
-	const struct hookchain_pipeline *pipeline;
-	struct bpf_insn *insns;	/* NULL while measuring */
-	unsigned int len;
-	bool failed;
-	bool after_tc;
-	struct hookchain_jit_state state;
-	unsigned int nr_stubs, nr_starts;
-	struct hookchain_jit_mark stubs[MAX_STUBS];
-	struct hookchain_jit_mark starts[HOOKCHAIN_MAX_RESUMABLE];
-};
-
-static const struct hookchain_jit_state hookchain_jit_plain = {
-	.tag = UNKNOWN,
-	.nf_skip_egress = UNKNOWN,
-};
-
-static void hookchain_jit_append(struct hookchain_jit *jit, const struct bpf_insn *insns,
-				 unsigned int count)
-{
-	if (jit->insns)
-		memcpy(jit->insns + jit->len, insns, count * sizeof(*insns));
-	jit->len += count;
-}
-
-#define emit(jit, ...) ({ \
-	const struct bpf_insn __insns[] = { __VA_ARGS__ }; \
-	hookchain_jit_append(jit, __insns, ARRAY_SIZE(__insns)); \
-})
-
-#define BPF_LD_POINTER(reg, pointer)	BPF_LD_IMM64(reg, (unsigned long)(pointer))
-
-/* Returns where the jump is, for land(). */
-static unsigned int emit_jump(struct hookchain_jit *jit, struct bpf_insn jump)
-{
-	emit(jit, jump);
-
-	return jit->len - 1;
-}
-
-static void land(struct hookchain_jit *jit, unsigned int jump)
-{
-	int distance = jit->len - jump - 1;
-
-	if (!jit->insns)
-		return;
-
-	if (jit->insns[jump].code == (BPF_JMP32 | BPF_JA))
-		jit->insns[jump].imm = distance;
-	else
-		jit->failed |= check_add_overflow(distance, 0, &jit->insns[jump].off);
-}
-
-static void emit_goto(struct hookchain_jit *jit, unsigned int target)
-{
-	emit(jit, BPF_JMP32_A(target - jit->len - 1));
-}
-
-static void emit_call(struct hookchain_jit *jit, const void *function)
-{
-	long offset = function - (void *)__bpf_call_base;
-
-	jit->failed |= offset != (s32)offset;
-	emit(jit, BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, offset));
-}
+#include "jit.h"
 
 static void emit_call_prog(struct hookchain_jit *jit, const struct bpf_prog *prog)
 {
@@ -124,189 +22,10 @@ static void emit_call_prog(struct hookchain_jit *jit, const struct bpf_prog *pro
 	emit_call(jit, prog->bpf_func);
 }
 
-static struct hookchain_jit_mark hookchain_jit_mark(const struct hookchain_jit *jit,
-						    unsigned int index,
-						    enum hookchain_stub_type type)
-{
-	return (struct hookchain_jit_mark){ jit->len, index, type, jit->state };
-}
-
-static void emit_stop_if(struct hookchain_jit *jit, struct bpf_insn jump, unsigned int index,
-			 enum hookchain_stub_type type)
-{
-	jit->stubs[jit->nr_stubs++] = hookchain_jit_mark(jit, index, type);
-	emit(jit, jump);
-}
-
-static void emit_mac(struct hookchain_jit *jit, bool mac)
-{
-	if (jit->point->id != HOOKCHAIN_POINT_INGRESS || jit->state.mac == mac)
-		return;
-
-	jit->state.mac = mac;
-	emit(jit,
-	     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, SKB(mac_len)),
-	     BPF_LDX_MEM(BPF_DW, BPF_REG_2, REG_SKB, SKB(data)),
-	     BPF_ALU64_REG(mac ? BPF_SUB : BPF_ADD, BPF_REG_2, BPF_REG_1),
-	     BPF_STX_MEM(BPF_DW, REG_SKB, BPF_REG_2, SKB(data)),
-	     BPF_LDX_MEM(BPF_W, BPF_REG_2, REG_SKB, SKB(len)),
-	     BPF_ALU32_REG(mac ? BPF_ADD : BPF_SUB, BPF_REG_2, BPF_REG_1),
-	     BPF_STX_MEM(BPF_W, REG_SKB, BPF_REG_2, SKB(len)));
-}
-
-static void emit_set_bits(struct hookchain_jit *jit, int offset, u8 mask, bool set)
-{
-	emit(jit,
-	     BPF_LDX_MEM(BPF_B, BPF_REG_1, REG_SKB, offset),
-	     BPF_ALU32_IMM(set ? BPF_OR : BPF_AND, BPF_REG_1, set ? mask : ~mask),
-	     BPF_STX_MEM(BPF_B, REG_SKB, BPF_REG_1, offset));
-}
-
-static void emit_nf_skip_egress(struct hookchain_jit *jit, int value)
-{
-	/* A bit-field has no offsetof(). */
-	static const struct sk_buff probe = { .nf_skip_egress = 1 };
-	const u8 *byte = memchr_inv(&probe, 0, sizeof(probe));
-
-	if (value == UNKNOWN || value == jit->state.nf_skip_egress)
-		return;
-
-	jit->state.nf_skip_egress = value;
-	emit_set_bits(jit, byte - (const u8 *)&probe, *byte, value);
-}
-
-static void emit_tag(struct hookchain_jit *jit, int tag)
-{
-	if (tag == UNKNOWN || tag == jit->state.tag)
-		return;
-
-	jit->state.tag = tag;
-	emit(jit, BPF_ST_MEM(BPF_B, REG_SKB, SKB(hookchain_tag), tag));
-}
-
-static void emit_copy_pointers(struct hookchain_jit *jit, bool save)
-{
-	int i, cb, stack;
-
-	BUILD_BUG_ON(sizeof(struct bpf_skb_data_end) !=
-		     offsetof(struct bpf_skb_data_end, data_meta) + STACK_DEPTH);
-
-	for (i = 0; i < SAVED_POINTERS; i++) {
-		cb = CB(bpf_skb_data_end, data_meta) + i * sizeof(u64);
-		stack = i * sizeof(u64) - STACK_DEPTH;
-		emit(jit,
-		     BPF_LDX_MEM(BPF_DW, BPF_REG_1, save ? REG_SKB : BPF_REG_FP, save ? cb : stack),
-		     BPF_STX_MEM(BPF_DW, save ? BPF_REG_FP : REG_SKB, BPF_REG_1, save ? stack : cb));
-	}
-	jit->state.saved = save;
-}
-
-static void emit_drop_pointers(struct hookchain_jit *jit)
-{
-	if (jit->state.saved)
-		emit_copy_pointers(jit, false);
-	jit->state.pointers = false;
-}
-
-/* Once is enough for a series of programs: helpers that move the data redo it. */
-static void hookchain_jit_compute_pointers(struct sk_buff *skb)
-{
-	bpf_compute_data_pointers(skb);
-}
-
-static void emit_pointers(struct hookchain_jit *jit, bool save)
-{
-	if (save)
-		emit_copy_pointers(jit, true);
-	emit(jit, BPF_MOV64_REG(BPF_REG_1, REG_SKB));
-	emit_call(jit, hookchain_jit_compute_pointers);
-	jit->state.pointers = true;
-}
-
-static void emit_tc_begin(struct hookchain_jit *jit, unsigned int index)
-{
-	emit(jit,
-	     BPF_MOV64_REG(BPF_REG_1, REG_SKB),
-	     BPF_MOV64_REG(BPF_REG_2, REG_RUN),
-	     BPF_LD_POINTER(BPF_REG_3, jit->pipeline->slots[index].tc.qdisc));
-	emit_call(jit, PTR_IF(IS_ENABLED(CONFIG_NET_CLS_ACT), hookchain_tc_begin));
-	emit_stop_if(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_0, 0, 0), index, STUB_BEFORE);
-	jit->state.tc = true;
-}
-
-/* Bring the packet into the state that slot @index needs. */
-static void emit_state(struct hookchain_jit *jit, unsigned int index,
-		       const struct hookchain_jit_state *want)
-{
-	bool begin = want->tc && !jit->state.tc;
-
-	if (!want->pointers || begin)
-		emit_drop_pointers(jit);
-	if (begin)
-		emit_tc_begin(jit, index);
-
-	emit_tag(jit, want->tag);
-	emit_nf_skip_egress(jit, want->nf_skip_egress);
-	emit_mac(jit, want->mac);
-	if (want->pointers && !jit->state.pointers)
-		emit_pointers(jit, want->saved);
-}
-
-static void emit_return(struct hookchain_jit *jit, unsigned int stop)
-{
-	emit_state(jit, 0, &hookchain_jit_plain);
-	emit(jit, BPF_MOV32_IMM(BPF_REG_0, stop), BPF_EXIT_INSN());
-}
-
-/* cls_bpf passes these results on, and takes any other as "go on". */
-static void emit_cls_bpf_stub(struct hookchain_jit *jit, unsigned int back)
-{
-	static const int actions[] = {
-		TC_ACT_OK, TC_ACT_SHOT, TC_ACT_REDIRECT, TC_ACT_STOLEN, TC_ACT_TRAP,
-	};
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(actions); i++)
-		emit(jit, BPF_JMP32_IMM(BPF_JEQ, BPF_REG_0, actions[i], ARRAY_SIZE(actions) - i));
-	emit_goto(jit, back);
-	emit(jit,
-	     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, CB(qdisc_skb_cb, tc_classid)),
-	     BPF_STX_MEM(BPF_W, REG_RUN, BPF_REG_1, RUN(tc_result.classid)));
-}
-
-static void emit_stub(struct hookchain_jit *jit, const struct hookchain_jit_mark *stub)
-{
-	bool ran = stub->type != STUB_BEFORE;
-
-	land(jit, stub->at);
-	jit->state = stub->state;
-
-	if (stub->type == STUB_CLS_BPF)
-		emit_cls_bpf_stub(jit, stub->at + 1);
-	if (stub->type == STUB_MATCH)
-		emit(jit, BPF_MOV32_IMM(BPF_REG_0, 1));
-	if (ran)
-		emit(jit, BPF_STX_MEM(BPF_W, REG_RUN, BPF_REG_0, RUN(result)));
-
-	emit_return(jit, stub->index << HOOKCHAIN_STOP_SHIFT |
-			 (ran ? HOOKCHAIN_STOP_RESULT : HOOKCHAIN_STOP_BEFORE));
-}
-
-static void emit_stubs(struct hookchain_jit *jit)
-{
-	const struct hookchain_jit_state state = jit->state;
-	unsigned int i;
-
-	for (i = 0; i < jit->nr_stubs; i++)
-		emit_stub(jit, &jit->stubs[i]);
-	jit->nr_stubs = 0;
-	jit->state = state;
-}
-
 static void emit_stop_unless(struct hookchain_jit *jit, unsigned int index, int go_on,
 			     enum hookchain_stub_type type)
 {
-	emit_stop_if(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_0, go_on, 0), index, type);
+	hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_0, go_on, 0), index, type);
 }
 
 static void emit_cls_bpf(struct hookchain_jit *jit, unsigned int index, const struct bpf_prog *prog,
@@ -314,7 +33,7 @@ static void emit_cls_bpf(struct hookchain_jit *jit, unsigned int index, const st
 {
 	unsigned int untyped, stamped;
 
-	emit(jit, BPF_ST_MEM(BPF_H, REG_SKB, CB(qdisc_skb_cb, tc_classid), classid));
+	emit(jit, BPF_ST_MEM(BPF_H, REG_SKB, SKB_CLASSID, classid));
 	emit_call_prog(jit, prog);
 
 	/* A packet with no timestamp is left with no timestamp type. */
@@ -324,7 +43,7 @@ static void emit_cls_bpf(struct hookchain_jit *jit, unsigned int index, const st
 	untyped = emit_jump(jit, BPF_JMP32_IMM(BPF_JEQ, BPF_REG_1, 0, 0));
 	emit(jit, BPF_LDX_MEM(BPF_DW, BPF_REG_1, REG_SKB, SKB(tstamp)));
 	stamped = emit_jump(jit, BPF_JMP_IMM(BPF_JNE, BPF_REG_1, 0, 0));
-	emit_set_bits(jit, SKB_BF_MONO_TC_OFFSET, SKB_TSTAMP_TYPE_MASK, false);
+	hookchain_emit_bits(jit, SKB_BF_MONO_TC_OFFSET, SKB_TSTAMP_TYPE_MASK, false);
 	land(jit, untyped);
 	land(jit, stamped);
 
@@ -340,7 +59,7 @@ static void emit_classify(struct hookchain_jit *jit, unsigned int index, const v
 	     BPF_MOV64_REG(BPF_REG_3, REG_RUN),
 	     BPF_ALU64_IMM(BPF_ADD, BPF_REG_3, RUN(tc_result)));
 	emit_call(jit, function);
-	emit_stop_if(jit, BPF_JMP32_IMM(BPF_JSGE, BPF_REG_0, 0, 0), index, STUB_RESULT);
+	hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JSGE, BPF_REG_0, 0, 0), index, STUB_RESULT);
 }
 
 static const struct bpf_prog *hookchain_jit_direct_prog(const struct hookchain_jit *jit,
@@ -384,7 +103,7 @@ static void emit_tc(struct hookchain_jit *jit, unsigned int index)
 static void emit_filter(struct hookchain_jit *jit, unsigned int index)
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
-	const struct bpf_prog *prog = hookchain_filter_prog(slot->filter, jit->point->dev);
+	const struct bpf_prog *prog = hookchain_filter_prog(slot->filter, jit->dev);
 
 	if (!prog) {
 		jit->failed = true;
@@ -394,11 +113,12 @@ static void emit_filter(struct hookchain_jit *jit, unsigned int index)
 	emit(jit, BPF_MOV64_REG(BPF_REG_1, REG_SKB), BPF_LD_POINTER(BPF_REG_2, slot->filter));
 	emit_call(jit, hookchain_filter_pick);
 	emit(jit, BPF_LD_POINTER(BPF_REG_1, prog));
-	emit_stop_if(jit, BPF_JMP_REG(BPF_JNE, BPF_REG_0, BPF_REG_1, 0), index, STUB_BEFORE);
+	hookchain_emit_branch(jit, BPF_JMP_REG(BPF_JNE, BPF_REG_0, BPF_REG_1, 0), index,
+			      STUB_BEFORE);
 
 	emit_call_prog(jit, prog);
 	if (!slot->observer)
-		emit_stop_unless(jit, index, 0, STUB_MATCH);
+		emit_stop_unless(jit, index, 0, STUB_RESULT);
 }
 
 static void emit_slot(struct hookchain_jit *jit, unsigned int index)
@@ -418,8 +138,7 @@ static void emit_slot(struct hookchain_jit *jit, unsigned int index)
 		emit_tc(jit, index);
 		break;
 	case HOOKCHAIN_OP_TC_SPAN:
-		emit_classify(jit, index, PTR_IF(IS_ENABLED(CONFIG_NET_CLS_ACT), hookchain_tc_span),
-			      slot->tc.span);
+		emit_classify(jit, index, TC_FUNCTION(hookchain_tc_span), slot->tc.span);
 		break;
 	case HOOKCHAIN_OP_NFT:
 		emit(jit,
@@ -447,7 +166,7 @@ static void emit_slot(struct hookchain_jit *jit, unsigned int index)
 static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit, unsigned int index)
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
-	struct hookchain_jit_state want = hookchain_jit_plain;
+	struct hookchain_jit_state want = PLAIN_STATE;
 	const struct bpf_prog *prog;
 	u32 classid;
 
@@ -465,10 +184,8 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 	want.tag = jit->pipeline->tagged ? slot->tag : UNKNOWN;
 	want.nf_skip_egress = hookchain_slot_skips_nf_egress(slot);
 	want.mac = prog;
-	want.pointers = prog && (jit->state.pointers || !bpf_prog_was_classic(prog));
+	want.pointers = prog && !bpf_prog_was_classic(prog);
 	want.saved = jit->after_tc;
-	if (want.tc && !jit->state.tc && prog && bpf_prog_was_classic(prog))
-		want.pointers = false;
 
 	return want;
 }
@@ -476,25 +193,26 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 static void emit_step(struct hookchain_jit *jit, unsigned int index)
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
-	struct hookchain_jit_state want;
+	struct hookchain_jit_start *start;
 	unsigned int over;
 
-	/* A slot adds at most two stubs, and each start at most one. */
+	/* A slot adds at most two stubs, and each ramp at most one. */
 	if (jit->nr_stubs > MAX_STUBS - HOOKCHAIN_MAX_RESUMABLE - 2) {
 		over = emit_jump(jit, BPF_JMP32_A(0));
-		emit_stubs(jit);
+		hookchain_emit_stubs(jit);
 		land(jit, over);
 	}
 
-	if (!slot->off) {
-		want = hookchain_jit_needs(jit, index);
-		emit_state(jit, index, &want);
-	}
+	if (!slot->off)
+		hookchain_emit_state(jit, index, hookchain_jit_needs(jit, index));
 
 	if (index && slot->resumable) {
 		/* A run that starts here may have skipped the tc slots before. */
 		jit->state.tc &= !slot->off && hookchain_slot_is_tc(slot);
-		jit->starts[jit->nr_starts++] = hookchain_jit_mark(jit, index, 0);
+		start = &jit->starts[jit->nr_starts++];
+		start->index = index;
+		start->label = jit->len;
+		start->state = jit->state;
 	}
 
 	if (!slot->off)
@@ -502,9 +220,9 @@ static void emit_step(struct hookchain_jit *jit, unsigned int index)
 }
 
 /* R1 holds the index of the slot to start at. */
-static void emit_starts(struct hookchain_jit *jit)
+static void emit_ramps(struct hookchain_jit *jit)
 {
-	const struct hookchain_jit_mark *start;
+	struct hookchain_jit_start *start;
 	unsigned int i, other = 0;
 
 	for (i = 0; i < jit->nr_starts; i++) {
@@ -512,9 +230,10 @@ static void emit_starts(struct hookchain_jit *jit)
 		if (i + 1 < jit->nr_starts)
 			other = emit_jump(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_1, start->index, 0));
 
-		jit->state = hookchain_jit_plain;
-		emit_state(jit, start->index, &start->state);
-		emit_goto(jit, start->at);
+		start->ramp = jit->len;
+		jit->state = PLAIN_STATE;
+		hookchain_emit_state(jit, start->index, start->state);
+		emit_goto(jit, start->label);
 
 		if (i + 1 < jit->nr_starts)
 			land(jit, other);
@@ -541,11 +260,8 @@ static void emit_pipeline(struct hookchain_jit *jit)
 	jit->len = 0;
 	jit->nr_starts = 0;
 	jit->after_tc = false;
-	jit->state = hookchain_jit_plain;
-
-	/* With nft there to be skipped, a packet that has the bit set does not start here. */
-	if (jit->point->id == HOOKCHAIN_POINT_EGRESS && pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT])
-		jit->state.nf_skip_egress = 0;
+	jit->state = PLAIN_STATE;
+	jit->state.nf_skip_egress = 1;	/* by hookchain_code_call() */
 
 	emit(jit, BPF_MOV64_REG(REG_SKB, BPF_REG_1), BPF_MOV64_REG(REG_RUN, BPF_REG_2));
 	if (has_starts) {
@@ -557,13 +273,13 @@ static void emit_pipeline(struct hookchain_jit *jit)
 
 	for (i = 0; i < pipeline->len; i++)
 		emit_step(jit, i);
-	emit_return(jit, 0);
+	hookchain_emit_end(jit);
 
 	if (has_starts) {
 		land(jit, elsewhere);
-		emit_starts(jit);
+		emit_ramps(jit);
 	}
-	emit_stubs(jit);
+	hookchain_emit_stubs(jit);
 }
 
 static struct bpf_prog *hookchain_jit_generate(struct hookchain_jit *jit)
@@ -607,7 +323,8 @@ void hookchain_jit_compile(const struct hookchain_point *point)
 	if (!jit)
 		return;
 
-	jit->point = point;
+	jit->dev = point->dev;
+	jit->ingress = point->id == HOOKCHAIN_POINT_INGRESS;
 	jit->pipeline = pipeline;
 	prog = hookchain_jit_generate(jit);
 	kvfree(jit);

@@ -128,6 +128,28 @@ static void hookchain_pipeline_set_segments(struct hookchain_pipeline *pipeline)
 	}
 }
 
+/* A leap leaves nothing in the skip set, so no slot that it skips may come up later,
+ * not even through a reclassify.
+ */
+static void hookchain_pipeline_set_leaps(struct hookchain_pipeline *pipeline)
+{
+	struct hookchain_slot *slot, *next, *end = pipeline->slots + pipeline->len;
+	u64 tc = 0;
+
+	for (slot = pipeline->slots; slot < end; slot++)
+		tc |= hookchain_slot_is_tc(slot) ? slot->group : 0;
+	pipeline->has_tc = tc;
+
+	for (slot = pipeline->slots; slot < end; slot++) {
+		for (next = slot + 1; next < end && next->group & slot->ok_skip;)
+			next += next->segment_len;
+
+		if (next == end || (next->resumable && !(next->ahead & slot->ok_skip) &&
+				    !(next->ahead & tc && slot->ok_skip & tc)))
+			slot->leap = next - slot;
+	}
+}
+
 static bool hookchain_dev_is_ifb(const struct net_device *dev)
 {
 	return dev->rtnl_link_ops && !strcmp(dev->rtnl_link_ops->kind, "ifb");
@@ -223,6 +245,7 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 
 	hookchain_pipeline_set_paths(builder);
 	hookchain_pipeline_set_segments(pipeline);
+	hookchain_pipeline_set_leaps(pipeline);
 	hookchain_pipeline_set_tags(builder->point, pipeline);
 	hookchain_pipeline_set_nf_state(builder->point, pipeline);
 

@@ -37,6 +37,7 @@ enum hookchain_op {
 struct hookchain_counts {
 	local64_t ended[HOOKCHAIN_VERDICTS];	/* a stretch ended here, with that verdict */
 	local64_t began;			/* one began here; moot for the first slot */
+	local64_t leapt;			/* it said ok, and generated code took its leap */
 	local64_t skipped;			/* from here to the end of the segment */
 };
 
@@ -70,6 +71,7 @@ struct hookchain_filter {
  * @resumable: generated code can start here
  * @tag: that of the last native slot up to here, for finding the place again after ifb
  * @segment_len: how many slots from here on have the same group
+ * @leap: if all that its ok skips comes right after it, the distance to the next slot to run
  * @group: its bit in a skip set
  * @ahead: the groups of this and all later slots
  * @ok_skip: what its ok adds to the skip set
@@ -84,10 +86,11 @@ struct hookchain_filter {
 struct hookchain_slot {
 	enum hookchain_op op:8;
 	bool off;
-	bool observer;
-	bool resumable;
 	u8 tag;
+	bool observer:1;
+	bool resumable:1;
 	u16 segment_len;
+	u16 leap;
 	u64 group;
 	u64 ahead;
 	u64 ok_skip;
@@ -114,9 +117,9 @@ struct hookchain_slot {
 /**
  * struct hookchain_pipeline - the slots of one device and point, in order
  * @code: generated code for them, or NULL; comes and goes
- * @last_counts: those of the last slot
  * @len: how many there are
  * @tagged: packets carry the tag of the slot that they are at
+ * @has_tc: one of them is tc, whose actions may choose the transmit queue
  * @path_skip: the skip set that each path starts with
  * @nf_state: what netfilter hooks are told
  * @layout: the control side
@@ -124,24 +127,27 @@ struct hookchain_slot {
  */
 struct hookchain_pipeline {
 	bpf_func_t code;
-	struct hookchain_counts __percpu *last_counts;
 	unsigned int len;
 	bool tagged;
+	bool has_tc;
 	u64 path_skip[HOOKCHAIN_PATHS];
 	struct nf_hook_state nf_state;
 	struct hookchain_layout *layout;
 	struct hookchain_slot slots[];
 };
 
-/* What became of a packet. For the last two, netfilter has no receive code. */
+/* What became of a packet. Of one that is gone, the low bit is the sender's code. */
 enum hookchain_fate {
 	HOOKCHAIN_FATE_PASSED,
 	HOOKCHAIN_FATE_AGAIN,	/* to be received again, by another device */
-	HOOKCHAIN_FATE_DROPPED,
 	HOOKCHAIN_FATE_TAKEN,
+	HOOKCHAIN_FATE_DROPPED,
+	HOOKCHAIN_FATE_NF_TAKEN,	/* netfilter leaves the receive code as it is */
 	HOOKCHAIN_FATE_NF_DROPPED,
-	HOOKCHAIN_FATE_NF_TAKEN,
 };
+
+static_assert(NET_XMIT_SUCCESS == 0 && NET_XMIT_DROP == 1 && NET_RX_SUCCESS == 0 &&
+	      NET_RX_DROP == 1);
 
 /* Where a run has been. All zero at its start. */
 struct hookchain_progress {
@@ -162,10 +168,10 @@ struct hookchain_run {
 	struct bpf_net_context bpf_context;
 };
 
-/* Generated code returns 0 after the last slot, or else a slot's index and one of these. */
-#define HOOKCHAIN_STOP_RESULT	1	/* it ran, and said something other than "go on" */
-#define HOOKCHAIN_STOP_BEFORE	2	/* it needs the C loop */
-#define HOOKCHAIN_STOP_SHIFT	2
+/* Generated code returns a fate, or a stop: a slot's index and one of these. */
+#define HOOKCHAIN_STOP_BEFORE	8	/* it needs the C loop */
+#define HOOKCHAIN_STOP_RESULT	9	/* it ran, and its result needs judging */
+#define HOOKCHAIN_STOP_SHIFT	4
 
 extern struct hookchain_pipeline hookchain_closed;
 
@@ -185,12 +191,15 @@ static inline bool hookchain_slot_skips_nf_egress(const struct hookchain_slot *s
 	return slot->op == HOOKCHAIN_OP_TCX || hookchain_slot_is_tc(slot);
 }
 
-static inline enum skb_drop_reason hookchain_drop_default(const struct sk_buff *skb)
+static inline enum skb_drop_reason hookchain_drop_reason(bool ingress)
 {
-	return skb_at_tc_ingress(skb) ? SKB_DROP_REASON_TC_INGRESS : SKB_DROP_REASON_TC_EGRESS;
+	return ingress ? SKB_DROP_REASON_TC_INGRESS : SKB_DROP_REASON_TC_EGRESS;
 }
 
 /* run.c */
+enum hookchain_fate hookchain_tc_drop(struct sk_buff *skb, const struct hookchain_tc_qdisc *qdisc);
+enum hookchain_fate hookchain_redirect_ingress(struct sk_buff *skb);
+enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb);
 enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 				     struct hookchain_run *run, unsigned int stop);
 enum hookchain_fate hookchain_run_loop(struct sk_buff *skb,

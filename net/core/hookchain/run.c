@@ -2,8 +2,8 @@
 /* The life of a packet: call a slot, judge its result, find the next slot.
  *
  * Between slots the packet's data is where netfilter and tc expect it. Generated
- * code (jit.c) does the calling for as long as slots say "go on", and leaves
- * every other result to be judged here.
+ * code (jit.c) does the same for the commonest results, and hands the run over
+ * for any other.
  */
 
 #include <linux/if_arp.h>
@@ -90,44 +90,57 @@ static __always_inline enum hookchain_verdict hookchain_end_kind(struct hookchai
 	return HOOKCHAIN_VERDICT_CONT;
 }
 
-static __always_inline enum hookchain_verdict
-hookchain_drop_reason(struct sk_buff *skb, struct hookchain_run *run, enum skb_drop_reason reason)
+static enum hookchain_verdict hookchain_drop(struct sk_buff *skb, struct hookchain_run *run)
 {
-	kfree_skb_reason(skb, reason);
+	kfree_skb_reason(skb, hookchain_drop_reason(skb_at_tc_ingress(skb)));
 	run->fate = HOOKCHAIN_FATE_DROPPED;
 
 	return HOOKCHAIN_VERDICT_DROP;
 }
 
-static __always_inline enum hookchain_verdict hookchain_drop(struct sk_buff *skb,
-							     struct hookchain_run *run)
+enum hookchain_fate hookchain_tc_drop(struct sk_buff *skb, const struct hookchain_tc_qdisc *qdisc)
 {
-	return hookchain_drop_reason(skb, run, hookchain_drop_default(skb));
+	this_cpu_inc(qdisc->qstats->drops);
+	kfree_skb_reason(skb, tcf_get_drop_reason(skb));
+
+	return HOOKCHAIN_FATE_DROPPED;
 }
 
-static __always_inline enum hookchain_verdict hookchain_taken(struct hookchain_run *run)
+static enum hookchain_verdict hookchain_taken(struct hookchain_run *run)
 {
 	run->fate = HOOKCHAIN_FATE_TAKEN;
 
 	return HOOKCHAIN_VERDICT_TAKEN;
 }
 
-static __always_inline enum hookchain_verdict hookchain_redirect(struct sk_buff *skb,
-								 struct hookchain_run *run)
+/* The packet's data is at its MAC header. */
+enum hookchain_fate hookchain_redirect_ingress(struct sk_buff *skb)
 {
-	if (!skb_at_tc_ingress(skb)) {
-		/* If ifb set this, it was meant for this device only. */
-		skb->tc_skip_classify = 0;
-		skb_do_redirect(skb);
-		return hookchain_taken(run);
-	}
-
-	__skb_push(skb, skb->mac_len);
 	if (skb_do_redirect(skb) != -EAGAIN)
-		return hookchain_taken(run);
+		return HOOKCHAIN_FATE_TAKEN;
 
 	__skb_pull(skb, skb->mac_len);
-	run->fate = HOOKCHAIN_FATE_AGAIN;
+
+	return HOOKCHAIN_FATE_AGAIN;
+}
+
+enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb)
+{
+	/* If ifb set this, it was meant for this device only. */
+	skb->tc_skip_classify = 0;
+	skb_do_redirect(skb);
+
+	return HOOKCHAIN_FATE_TAKEN;
+}
+
+static enum hookchain_verdict hookchain_redirect(struct sk_buff *skb, struct hookchain_run *run)
+{
+	if (skb_at_tc_ingress(skb)) {
+		__skb_push(skb, skb->mac_len);
+		run->fate = hookchain_redirect_ingress(skb);
+	} else {
+		run->fate = hookchain_redirect_egress(skb);
+	}
 
 	return HOOKCHAIN_VERDICT_TAKEN;
 }
@@ -179,8 +192,8 @@ hookchain_judge_tc(struct sk_buff *skb, struct hookchain_run *run,
 		skb->tc_index = TC_H_MIN(run->tc_result.classid);
 		return hookchain_ok(run, slot);
 	case TC_ACT_SHOT:
-		this_cpu_inc(slot->tc.qdisc->qstats->drops);
-		return hookchain_drop_reason(skb, run, tcf_get_drop_reason(skb));
+		run->fate = hookchain_tc_drop(skb, slot->tc.qdisc);
+		return HOOKCHAIN_VERDICT_DROP;
 	case TC_ACT_REDIRECT:
 		return hookchain_redirect(skb, run);
 	case TC_ACT_RECLASSIFY:
@@ -375,7 +388,7 @@ static __always_inline unsigned int hookchain_resume(struct sk_buff *skb,
 
 	run->progress.start = index;
 
-	return code(skb, (void *)run);
+	return hookchain_code_call(code, skb, run);
 }
 
 /* Finish the stretch that generated code stopped in, at the slot left in *@at. */
@@ -386,7 +399,7 @@ hookchain_settle(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 	const struct hookchain_slot *slot = &pipeline->slots[stop >> HOOKCHAIN_STOP_SHIFT];
 	enum hookchain_verdict verdict;
 
-	if (likely(stop & HOOKCHAIN_STOP_RESULT)) {
+	if ((stop & HOOKCHAIN_STOP_RESULT) == HOOKCHAIN_STOP_RESULT) {
 		verdict = hookchain_judge(skb, pipeline, run, slot, run->result);
 	} else {
 		const struct hookchain_slot *last = slot;
@@ -394,7 +407,7 @@ hookchain_settle(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 		verdict = hookchain_loop(skb, pipeline, run, &last);
 		slot = last;
 	}
-	hookchain_count_end(slot->counts, verdict);
+	local64_inc(&this_cpu_ptr(slot->counts)->ended[verdict]);
 	*at = slot;
 
 	return verdict;
@@ -417,10 +430,8 @@ static noinline enum hookchain_fate hookchain_run_from(struct sk_buff *skb,
 			return HOOKCHAIN_FATE_PASSED;
 
 		stop = hookchain_resume(skb, pipeline, run, slot);
-		if (!stop) {
-			hookchain_count_end(pipeline->last_counts, HOOKCHAIN_VERDICT_CONT);
-			return HOOKCHAIN_FATE_PASSED;
-		}
+		if (stop < HOOKCHAIN_STOP_BEFORE)
+			return stop;
 
 		if (hookchain_settle(skb, pipeline, run, stop, &slot) >= HOOKCHAIN_VERDICT_DROP)
 			return run->fate;
@@ -437,8 +448,6 @@ enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain
 	run->rewind = false;
 	if (hookchain_settle(skb, pipeline, run, stop, &slot) >= HOOKCHAIN_VERDICT_DROP)
 		return run->fate;
-	if (slot->counts == pipeline->last_counts && !run->rewind)
-		return HOOKCHAIN_FATE_PASSED;
 
 	return hookchain_run_from(skb, pipeline, run, slot + 1);
 }
@@ -447,8 +456,8 @@ static enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 						  const struct hookchain_pipeline *pipeline,
 						  u64 skip, unsigned int native_from)
 {
+	struct hookchain_run run __uninitialized;
 	struct bpf_net_context *context;
-	struct hookchain_run run;
 	enum hookchain_fate fate;
 
 	run.progress = (struct hookchain_progress){ .native_from = native_from };

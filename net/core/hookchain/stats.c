@@ -29,7 +29,6 @@ int hookchain_stats_alloc(struct hookchain_pipeline *pipeline)
 				return -ENOMEM;
 		}
 		pipeline->slots[i].counts = counts + i % HOOKCHAIN_COUNTS_CHUNK;
-		pipeline->last_counts = pipeline->slots[i].counts;
 	}
 
 	return 0;
@@ -65,36 +64,76 @@ static struct hookchain_stats *hookchain_row_stats(const struct hookchain_row *r
 	return retired ? &tally->retired : &tally->total;
 }
 
-/* Ends are read before beginnings, so a packet in flight can only make cont too low. */
-static void hookchain_stats_add(const struct hookchain_pipeline *pipeline, bool retired)
+static bool hookchain_slot_leaps_out(const struct hookchain_pipeline *pipeline, unsigned int index)
 {
-	const struct hookchain_row *rows = pipeline->layout->rows;
+	return index + pipeline->slots[index].leap == pipeline->len;
+}
+
+/* Ends are read before beginnings, so a packet in flight can only make cont too low. */
+static void hookchain_stats_add_stretches(const struct hookchain_pipeline *pipeline, bool retired)
+{
 	struct hookchain_stats *stats, nowhere = {};
-	const struct hookchain_slot *slot;
-	u64 count, onward = 0, skipped = 0;
+	struct hookchain_counts __percpu *counts;
+	u64 count, onward = 0;
 	int i, verdict;
 
 	for (i = pipeline->len - 1; i >= 0; i--) {
-		slot = &pipeline->slots[i];
-		stats = hookchain_row_stats(&rows[i], retired, &nowhere);
+		counts = pipeline->slots[i].counts;
+		stats = hookchain_row_stats(&pipeline->layout->rows[i], retired, &nowhere);
 		stats->verdicts[HOOKCHAIN_VERDICT_CONT] += onward;
 		for (verdict = 0; verdict < HOOKCHAIN_VERDICTS; verdict++) {
-			count = hookchain_sum(&slot->counts->ended[verdict]);
+			count = hookchain_sum(&counts->ended[verdict]);
 			stats->verdicts[verdict] += count;
 			onward += count;
 		}
+		if (hookchain_slot_leaps_out(pipeline, i))
+			onward += hookchain_sum(&counts->leapt);
+
 		/* Pairs with hookchain_seek(). */
 		smp_rmb();
-		onward -= hookchain_sum(&slot->counts->began);
+		onward -= hookchain_sum(&counts->began);
 	}
+}
+
+/* A leap that lands on a slot is part of a stretch, so what it passes over has
+ * been taken for cont.
+ */
+static void hookchain_stats_add_skips(const struct hookchain_pipeline *pipeline, bool retired)
+{
+	struct hookchain_row *rows = pipeline->layout->rows;
+	u64 leapt, in_segment = 0, in_air = 0, out = 0;
+	struct hookchain_stats *stats, nowhere = {};
+	const struct hookchain_slot *slot;
+	unsigned int i;
 
 	for (i = 0; i < pipeline->len; i++) {
 		slot = &pipeline->slots[i];
-		skipped += hookchain_sum(&slot->counts->skipped);
-		hookchain_row_stats(&rows[i], retired, &nowhere)->skipped += skipped;
+		in_segment += hookchain_sum(&slot->counts->skipped);
+		in_air -= rows[i].landed;
+		rows[i].landed = 0;
+		leapt = hookchain_sum(&slot->counts->leapt);
+
+		stats = hookchain_row_stats(&rows[i], retired, &nowhere);
+		stats->skipped += in_segment + in_air + out;
+		stats->verdicts[HOOKCHAIN_VERDICT_OK] += leapt;
+
+		if (hookchain_slot_leaps_out(pipeline, i)) {
+			out += leapt;
+		} else {
+			in_air += leapt;
+			rows[i + slot->leap].landed += leapt;
+		}
+		stats->verdicts[HOOKCHAIN_VERDICT_CONT] -= in_air;
+
 		if (slot->segment_len == 1)
-			skipped = 0;
+			in_segment = 0;
 	}
+}
+
+static void hookchain_stats_add(const struct hookchain_pipeline *pipeline, bool retired)
+{
+	hookchain_stats_add_stretches(pipeline, retired);
+	hookchain_stats_add_skips(pipeline, retired);
 }
 
 void hookchain_stats_retire(const struct hookchain_pipeline *pipeline)

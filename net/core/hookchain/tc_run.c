@@ -28,9 +28,10 @@ static __always_inline void hookchain_tc_reset(struct sk_buff *skb, struct hookc
 					       const struct hookchain_tc_qdisc *qdisc)
 {
 	run->progress.tc_passes = 1;
+	run->tc_result = (struct tcf_result){};
 	tc_skb_cb(skb)->mru = 0;
 	tc_skb_cb(skb)->post_ct = false;
-	tcf_set_drop_reason(skb, hookchain_drop_default(skb));
+	tcf_set_drop_reason(skb, hookchain_drop_reason(skb_at_tc_ingress(skb)));
 	bstats_update(this_cpu_ptr(qdisc->bstats), skb);
 }
 
