@@ -13,11 +13,12 @@
 
 struct bpf_mprog_entry;
 struct bpf_prog;
+struct list_head;
 struct net;
 struct net_device;
 struct netlink_ext_ack;
 struct nf_hook_ops;
-struct nft_base_chain;
+struct nft_chain;
 struct Qdisc;
 struct sk_buff;
 struct tcf_block;
@@ -49,9 +50,9 @@ void hookchain_tcx_detach(struct net_device *dev, bool ingress, struct bpf_mprog
 
 int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress);
 void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress);
-void hookchain_nft_rename(struct nft_base_chain *basechain);
-bool hookchain_nft_pending(struct net *net);
-void hookchain_nft_commit(struct net *net);
+void hookchain_nft_rename(struct nft_chain *chain);
+void hookchain_nft_commit_begin(const struct list_head *batch);
+void hookchain_nft_commit(struct net *net, const struct list_head *batch);
 
 #else
 
@@ -82,14 +83,9 @@ static inline int hookchain_nft_register(const struct nf_hook_ops *ops, bool ing
 }
 
 static inline void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress) {}
-static inline void hookchain_nft_rename(struct nft_base_chain *basechain) {}
-
-static inline bool hookchain_nft_pending(struct net *net)
-{
-	return false;
-}
-
-static inline void hookchain_nft_commit(struct net *net) {}
+static inline void hookchain_nft_rename(struct nft_chain *chain) {}
+static inline void hookchain_nft_commit_begin(const struct list_head *batch) {}
+static inline void hookchain_nft_commit(struct net *net, const struct list_head *batch) {}
 
 #endif /* CONFIG_HOOKCHAIN */
 
@@ -101,7 +97,9 @@ void hookchain_tc_unbind(struct tcf_block *block, struct Qdisc *qdisc, int binde
 int hookchain_tc_link(struct tcf_proto *tp);
 int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
 			 u32 classid, bool removal);
+int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack *extack);
 void hookchain_tc_ready(struct tcf_proto *tp);
+void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held);
 void hookchain_tc_unlink(struct tcf_proto *tp);
 void hookchain_tc_flush(struct tcf_chain *chain);
 int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ext_ack *extack);
@@ -129,7 +127,14 @@ static inline int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_pr
 	return 0;
 }
 
+static inline int hookchain_tc_change(struct tcf_proto *tp, bool adds,
+				      struct netlink_ext_ack *extack)
+{
+	return 0;
+}
+
 static inline void hookchain_tc_ready(struct tcf_proto *tp) {}
+static inline void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held) {}
 static inline void hookchain_tc_unlink(struct tcf_proto *tp) {}
 static inline void hookchain_tc_flush(struct tcf_chain *chain) {}
 

@@ -206,7 +206,9 @@ int hookchain_change_prepare(struct hookchain_change *change)
 		if (point->change.need == HOOKCHAIN_NEED_NOTHING)
 			continue;
 
-		err = hookchain_point_prepare(change, point);
+		/* Only a request can be given up. */
+		err = point->change.cause && fatal_signal_pending(current) ?
+		      -EINTR : hookchain_point_prepare(change, point);
 		if (err) {
 			change->cause = point->change.cause;
 			return err;

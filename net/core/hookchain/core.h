@@ -105,6 +105,7 @@ struct hookchain_nft_entry {
  * @kind: its kind
  * @level: of the user namespace that installed it
  * @pending: it is hooked but not yet in effect
+ * @leaving: it is about to lose its effect, at the moment that pending ones gain theirs
  * @tally: its id and counters
  * @line: what a bpf or module entry was made from
  * @prog: of a tcx entry
@@ -120,6 +121,7 @@ struct hookchain_entry {
 	enum hookchain_kind kind;
 	int level;
 	bool pending;
+	bool leaving;
 	struct hookchain_tally *tally;
 	struct hookchain_line *line;
 	union {

@@ -123,17 +123,22 @@ static void hookchain_dev_arrive(struct net_device *dev)
 	hookchain_standing_bind(dev);
 }
 
-static bool hookchain_line_is_any(const struct hookchain_line *line, const void *context)
+static bool hookchain_line_yields_to(const struct hookchain_line *line, const void *level)
 {
-	return true;
+	return line->terms.level >= *(const int *)level;
 }
 
-/* tcx, tc and nft see to their own entries. */
+/* tcx, tc and nft see to their own entries. Like a rename, a move is no way to
+ * shed what a more privileged namespace put on the device.
+ */
 static void hookchain_dev_leave(struct net_device *dev)
 {
-	int id;
+	int id, level = 0;
 
-	hookchain_dev_withdraw(dev, hookchain_line_is_any, NULL);
+	if (dev->reg_state == NETREG_REGISTERED)
+		level = hookchain_level(dev_net(dev), NULL);
+
+	hookchain_dev_withdraw(dev, hookchain_line_yields_to, &level);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		hookchain_standing_mark(dev, id, false);
 }

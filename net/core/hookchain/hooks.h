@@ -41,7 +41,8 @@ hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 	unsigned int fate;
 
 	if (unlikely(!code))
-		return pipeline->len ? hookchain_run_loop(skb, pipeline) : HOOKCHAIN_FATE_PASSED;
+		return pipeline->len ? hookchain_run_skipping(skb, pipeline, 0, false) :
+				       HOOKCHAIN_FATE_PASSED;
 
 	/* BH is off, but netfilter hooks expect this flavour. */
 	rcu_read_lock();
@@ -90,15 +91,19 @@ static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_
 
 	hookchain_skb_prepare(skb, true);
 
-	return hookchain_run_returned(skb, pipeline);
+	return hookchain_run_skipping(skb, pipeline, pipeline->path_skip[HOOKCHAIN_PATH_IFB], true);
 }
 
+/* A packet that ifb hands back skips only nft here, like a redirected one. Its
+ * tc_skip_classify makes the first tc action that it meets say ok.
+ */
 static __always_inline enum hookchain_fate
 hookchain_egress_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 {
-	if (unlikely(skb->nf_skip_egress) &&
-	    (pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT] || skb->tc_skip_classify))
-		return hookchain_run_redirected(skb, pipeline);
+	const u64 *skip = &pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT];
+
+	if (unlikely(skb->nf_skip_egress) && (*skip || skb->tc_skip_classify))
+		return hookchain_run_skipping(skb, pipeline, *skip, skb->tc_skip_classify);
 
 	return hookchain_run(skb, pipeline);
 }
@@ -138,6 +143,15 @@ static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_dev
 #define hookchain_egress(skb, dev, rc, skip_txq)	true
 
 #endif /* CONFIG_HOOKCHAIN */
+
+static __always_inline bool hookchain_skb_left_an_ingress(const struct sk_buff *skb)
+{
+#ifdef CONFIG_NET_REDIRECT
+	return skb->from_ingress;
+#else
+	return false;
+#endif
+}
 
 static __always_inline bool hookchain_ingress_passed(enum hookchain_fate fate, int *ret)
 {

@@ -170,6 +170,7 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 	const struct bpf_prog *prog;
 	u32 classid;
 
+	want.tag = jit->pipeline->tagged ? slot->tag : UNKNOWN;
 	if (slot->op == HOOKCHAIN_OP_FILTER) {
 		want.mac = true;
 		want.pointers = jit->state.pointers;
@@ -181,7 +182,6 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 
 	want.tc = hookchain_slot_is_tc(slot);
 	jit->after_tc |= want.tc;
-	want.tag = jit->pipeline->tagged ? slot->tag : UNKNOWN;
 	want.nf_skip_egress = hookchain_slot_skips_nf_egress(slot);
 	want.mac = prog;
 	want.pointers = prog && !bpf_prog_was_classic(prog);

@@ -52,25 +52,24 @@ static bool hookchain_nft_is_nf_tables(const struct nf_hook_ops *ops)
 }
 
 /* nf_tables holds its commit mutex, so the names stand still. */
-static void hookchain_nft_name(struct hookchain_entry *entry)
+static void hookchain_nft_name(char *name, const struct nf_hook_ops *ops)
 {
-	const struct nf_hook_ops *ops = entry->nft.ops;
 	const struct nft_flowtable *flowtable;
 	const struct nft_chain *chain;
 
 	if (ops->hook_ops_type == NF_HOOK_OP_NF_TABLES) {
 		chain = ops->priv;
-		snprintf(entry->name, HOOKCHAIN_NFT_NAME_SIZE, "%s/%s/%s",
+		snprintf(name, HOOKCHAIN_NFT_NAME_SIZE, "%s/%s/%s",
 			 hookchain_nft_family(chain->table), chain->table->name, chain->name);
 	} else if (ops->hook_ops_type == NF_HOOK_OP_NFT_FT) {
 		flowtable = container_of(ops->priv, struct nft_flowtable, data);
-		snprintf(entry->name, HOOKCHAIN_NFT_NAME_SIZE, "%s/%s/%s",
+		snprintf(name, HOOKCHAIN_NFT_NAME_SIZE, "%s/%s/%s",
 			 hookchain_nft_family(flowtable->table), flowtable->table->name,
 			 flowtable->name);
 	} else if (IS_ENABLED(CONFIG_KALLSYMS)) {
 		/* Cut off " [module]". */
-		snprintf(entry->name, HOOKCHAIN_NFT_NAME_SIZE, "%ps", ops->hook);
-		*strchrnul(entry->name, ' ') = '\0';
+		snprintf(name, HOOKCHAIN_NFT_NAME_SIZE, "%ps", ops->hook);
+		*strchrnul(name, ' ') = '\0';
 	}
 }
 
@@ -120,7 +119,7 @@ static int hookchain_nft_stage(struct hookchain_change *change, const struct nf_
 
 	entry->nft.ops = ops;
 	entry->nft.point = point;
-	hookchain_nft_name(entry);
+	hookchain_nft_name(entry->name, ops);
 	entry->pending = hookchain_nft_is_nf_tables(ops);
 	if (entry->pending)
 		list_add_tail(&entry->nft.pending, &hookchain_net(net)->nft_pending);
@@ -156,53 +155,106 @@ void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
 	hookchain_change_commit(&change, 0);
 }
 
-void hookchain_nft_rename(struct nft_base_chain *basechain)
+static bool hookchain_nft_is_on_devices(const struct nft_chain *chain)
 {
-	struct hookchain_point *point;
+	return nft_is_base_chain(chain) &&
+	       nft_base_chain_netdev(chain->table->family, nft_base_chain(chain)->ops.hooknum);
+}
+
+/* Have @update change each of a chain's entries. A dormant chain has none. */
+static void hookchain_nft_update(const struct nft_chain *chain,
+				 void (*update)(struct hookchain_change *change,
+						struct hookchain_entry *entry))
+{
 	struct hookchain_entry *entry;
 	const struct nft_hook *hook;
 	HOOKCHAIN_CHANGE(change);
 	int id;
 
+	if (!hookchain_nft_is_on_devices(chain))
+		return;
+
 	guard(mutex)(&hookchain_mutex);
-
-	/* The chains of a dormant table have no entries. */
-	list_for_each_entry(hook, &basechain->hook_list, list) {
+	list_for_each_entry(hook, &nft_base_chain(chain)->hook_list, list) {
 		for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-			point = hook->ops.dev->hookchain_point[id];
-			entry = hookchain_nft_find(point, &hook->ops);
-			if (!entry)
-				continue;
-
-			hookchain_nft_name(entry);
-			hookchain_entry_update(&change, point, entry, HOOKCHAIN_NEED_TIDYING);
+			entry = hookchain_nft_find(hook->ops.dev->hookchain_point[id], &hook->ops);
+			if (entry)
+				update(&change, entry);
 		}
 	}
-
 	hookchain_change_commit(&change, 0);
+}
+
+static void hookchain_nft_follow_name(struct hookchain_change *change,
+				      struct hookchain_entry *entry)
+{
+	char name[HOOKCHAIN_NFT_NAME_SIZE];
+
+	hookchain_nft_name(name, entry->nft.ops);
+	if (!strcmp(name, entry->name))
+		return;
+
+	strscpy(entry->name, name, HOOKCHAIN_NFT_NAME_SIZE);
+	hookchain_entry_update(change, entry->nft.point, entry, HOOKCHAIN_NEED_TIDYING);
+}
+
+/* @chain has been updated, perhaps with a new name. */
+void hookchain_nft_rename(struct nft_chain *chain)
+{
+	hookchain_nft_update(chain, hookchain_nft_follow_name);
 }
 EXPORT_SYMBOL_GPL(hookchain_nft_rename);
 
-/* Whether the batch being committed hooked a device. The commit mutex keeps the answer. */
-bool hookchain_nft_pending(struct net *net)
+static void hookchain_nft_mark_leaving(struct hookchain_change *change,
+				       struct hookchain_entry *entry)
 {
-	return !list_empty(&hookchain_net(net)->nft_pending);
+	entry->leaving = true;
+	hookchain_change_touch(change, entry->nft.point, HOOKCHAIN_NEED_NOTHING);
 }
-EXPORT_SYMBOL_GPL(hookchain_nft_pending);
 
-void hookchain_nft_commit(struct net *net)
+/* The chains that @batch deletes are about to lose their rules, and be unhooked later. */
+void hookchain_nft_commit_begin(const struct list_head *batch)
 {
+	struct nft_trans *trans;
+
+	list_for_each_entry(trans, batch, list)
+		if ((trans->msg_type == NFT_MSG_DELCHAIN ||
+		     trans->msg_type == NFT_MSG_DESTROYCHAIN) && !nft_trans_chain_update(trans))
+			hookchain_nft_update(nft_trans_chain(trans), hookchain_nft_mark_leaving);
+}
+EXPORT_SYMBOL_GPL(hookchain_nft_commit_begin);
+
+/* nf_tables would do this only after unhooking the chains that these replace. */
+static void hookchain_nft_set_drop_policies(const struct list_head *batch)
+{
+	struct nft_trans *trans;
+
+	list_for_each_entry(trans, batch, list)
+		if (trans->msg_type == NFT_MSG_NEWCHAIN && !nft_trans_chain_update(trans) &&
+		    nft_trans_chain_policy(trans) == NF_DROP &&
+		    hookchain_nft_is_on_devices(nft_trans_chain(trans)))
+			WRITE_ONCE(nft_base_chain(nft_trans_chain(trans))->policy, NF_DROP);
+}
+
+/* The chains that @batch hooked have just got their rules. */
+void hookchain_nft_commit(struct net *net, const struct list_head *batch)
+{
+	struct list_head *pending = &hookchain_net(net)->nft_pending;
 	struct hookchain_entry *entry, *next;
 	HOOKCHAIN_CHANGE(change);
 
-	guard(mutex)(&hookchain_mutex);
+	/* Only the holder of the commit mutex adds to the list. */
+	if (list_empty(pending))
+		return;
 
-	list_for_each_entry_safe(entry, next, &hookchain_net(net)->nft_pending, nft.pending) {
+	hookchain_nft_set_drop_policies(batch);
+
+	guard(mutex)(&hookchain_mutex);
+	list_for_each_entry_safe(entry, next, pending, nft.pending) {
 		list_del(&entry->nft.pending);
 		entry->pending = false;
 		hookchain_entry_update(&change, entry->nft.point, entry, HOOKCHAIN_NEED_NOTHING);
 	}
-
 	hookchain_change_commit(&change, 0);
 }
 EXPORT_SYMBOL_GPL(hookchain_nft_commit);

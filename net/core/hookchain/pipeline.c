@@ -20,6 +20,7 @@ struct hookchain_builder {
 	struct hookchain_cycle cycle;
 	struct list_head order;
 	unsigned int nr_groups;
+	unsigned int nr_resumable;
 	struct hookchain_group groups[HOOKCHAIN_MAX_GROUPS];
 	struct hookchain_entry **entries;
 	struct hookchain_seat seats[];
@@ -31,11 +32,12 @@ static bool hookchain_group_shares_owner(const struct hookchain_group *a,
 	return a->owner && b->owner && a->level == b->level && !strcmp(a->owner, b->owner);
 }
 
-static struct hookchain_group hookchain_seat_group(const struct hookchain_seat *seat)
+static struct hookchain_group hookchain_seat_group(const struct hookchain_builder *builder,
+						   const struct hookchain_seat *seat)
 {
 	return (struct hookchain_group){
 		.kind = seat->kind,
-		.level = seat->terms.level,
+		.level = builder->entries[seat - builder->seats]->level,
 		.mandatory = seat->terms.flags & HOOKCHAIN_FLAG_MANDATORY,
 		.owner = seat->terms.owner,
 	};
@@ -44,7 +46,7 @@ static struct hookchain_group hookchain_seat_group(const struct hookchain_seat *
 /* The bit of a seat's group, or 0 if there are too many groups. */
 static u64 hookchain_group_bit(struct hookchain_builder *builder, const struct hookchain_seat *seat)
 {
-	const struct hookchain_group own = hookchain_seat_group(seat), *group;
+	const struct hookchain_group own = hookchain_seat_group(builder, seat), *group;
 	unsigned int i;
 
 	for (i = 0; i < builder->nr_groups; i++) {
@@ -62,10 +64,11 @@ static u64 hookchain_group_bit(struct hookchain_builder *builder, const struct h
 	return BIT_ULL(i);
 }
 
-static bool hookchain_ok_skips(const struct hookchain_seat *seat,
+static bool hookchain_ok_skips(const struct hookchain_builder *builder,
+			       const struct hookchain_seat *seat,
 			       const struct hookchain_group *group)
 {
-	const struct hookchain_group own = hookchain_seat_group(seat);
+	const struct hookchain_group own = hookchain_seat_group(builder, seat);
 	bool shared = hookchain_group_shares_owner(&own, group);
 	bool by_default = hookchain_kinds[own.kind]->ok_skips & BIT(group->kind) &&
 			  (!own.owner || shared);
@@ -86,7 +89,7 @@ static void hookchain_slot_set_skips(const struct hookchain_builder *builder,
 
 	for (i = 0; i < builder->nr_groups; i++) {
 		group = &builder->groups[i];
-		if (hookchain_ok_skips(seat, group))
+		if (hookchain_ok_skips(builder, seat, group))
 			slot->ok_skip |= BIT_ULL(i);
 		if (group->kind == seat->kind && !group->mandatory)
 			slot->end_skip |= BIT_ULL(i);
@@ -107,46 +110,69 @@ static void hookchain_pipeline_set_paths(const struct hookchain_builder *builder
 	}
 }
 
-/* A stretch begins where a segment does, or after an ok that skips nothing at once. */
 static void hookchain_pipeline_set_segments(struct hookchain_pipeline *pipeline)
 {
-	struct hookchain_slot *slot, *first = pipeline->slots, *end = first + pipeline->len;
-	unsigned int resumable = 0;
+	struct hookchain_slot *slot = &pipeline->slots[pipeline->len - 1];
 
-	for (slot = end - 1; slot >= first; slot--) {
-		bool is_last = slot + 1 == end;
-
-		slot->ahead = slot->group | (is_last ? 0 : slot[1].ahead);
-		slot->segment_len = is_last || slot[1].group != slot->group ?
-				    1 : slot[1].segment_len + 1;
-	}
-
-	for (slot = first; slot < end && resumable < HOOKCHAIN_MAX_RESUMABLE; slot++) {
-		slot->resumable = slot == first || slot[-1].group != slot->group ||
-				  (slot[-1].ok_skip && !(slot[-1].ok_skip & slot->group));
-		resumable += slot->resumable;
+	slot->ahead = slot->group;
+	slot->segment_len = 1;
+	while (slot-- > pipeline->slots) {
+		slot->ahead = slot->group | slot[1].ahead;
+		slot->segment_len = slot[1].group == slot->group ? slot[1].segment_len + 1 : 1;
 	}
 }
 
-/* A leap leaves nothing in the skip set, so no slot that it skips may come up later,
- * not even through a reclassify.
+/* Where a packet with @skip goes on from @index, if it has nothing more to skip after
+ * that and generated code can start there. Otherwise 0.
  */
-static void hookchain_pipeline_set_leaps(struct hookchain_pipeline *pipeline)
+static unsigned int hookchain_builder_resume(struct hookchain_builder *builder, unsigned int index,
+					     u64 skip)
 {
-	struct hookchain_slot *slot, *next, *end = pipeline->slots + pipeline->len;
+	struct hookchain_pipeline *pipeline = builder->pipeline;
+	struct hookchain_slot *slot;
+
+	while (index < pipeline->len && pipeline->slots[index].group & skip)
+		index += pipeline->slots[index].segment_len;
+	if (index == pipeline->len)
+		return index;
+
+	slot = &pipeline->slots[index];
+	if (slot->ahead & skip)
+		return 0;
+
+	if (!slot->resumable && builder->nr_resumable < HOOKCHAIN_MAX_RESUMABLE) {
+		slot->resumable = true;
+		builder->nr_resumable++;
+	}
+
+	return slot->resumable ? index : 0;
+}
+
+/* A leap leaves nothing in the skip set, so a reclassify must not lead back to what it skips. */
+static void hookchain_pipeline_set_leaps(struct hookchain_builder *builder)
+{
+	struct hookchain_pipeline *pipeline = builder->pipeline;
+	struct hookchain_slot *slot, *slots = pipeline->slots;
+	unsigned int i, next;
 	u64 tc = 0;
 
-	for (slot = pipeline->slots; slot < end; slot++)
-		tc |= hookchain_slot_is_tc(slot) ? slot->group : 0;
+	for (i = 0; i < pipeline->len; i++)
+		tc |= hookchain_slot_is_tc(&slots[i]) ? slots[i].group : 0;
 	pipeline->has_tc = tc;
 
-	for (slot = pipeline->slots; slot < end; slot++) {
-		for (next = slot + 1; next < end && next->group & slot->ok_skip;)
-			next += next->segment_len;
+	hookchain_builder_resume(builder, 0, 0);
+	if (builder->point->id == HOOKCHAIN_POINT_EGRESS)
+		hookchain_builder_resume(builder, 0, pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT]);
 
-		if (next == end || (next->resumable && !(next->ahead & slot->ok_skip) &&
-				    !(next->ahead & tc && slot->ok_skip & tc)))
-			slot->leap = next - slot;
+	for (i = 0; i < pipeline->len; i++) {
+		slot = &slots[i];
+		if (slot->op == HOOKCHAIN_OP_NFT || slot->observer || slot->off)
+			continue;
+
+		next = hookchain_builder_resume(builder, i + 1, slot->ok_skip);
+		if (next == pipeline->len ||
+		    (next && !(slots[next].ahead & tc && slot->ok_skip & tc)))
+			slot->leap = next - i;
 	}
 }
 
@@ -177,7 +203,9 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 	const struct hookchain_row *rows = pipeline->layout->rows;
 	DECLARE_BITMAP(taken, U8_MAX + 1) = { 1 };
 	struct hookchain_tally *tally;
+	bool trusted = true;
 	unsigned int i;
+	int level = 0;
 	u8 tag = 0;
 
 	/* On ifb itself, the packet keeps the tag of the device that it will return to. */
@@ -187,12 +215,18 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 	for (i = 0; i < pipeline->len; i++)
 		__set_bit(rows[i].entry->tally->tag, taken);
 
+	/* A less privileged entry can give a packet any tag. Past one, tags would let
+	 * it skip more privileged entries, so those meet a returning packet again.
+	 */
 	for (i = 0; i < pipeline->len; i++) {
+		level = max(level, rows[i].entry->level);
 		if (hookchain_slot_is_native(&pipeline->slots[i])) {
+			pipeline->tagged = true;
+			trusted &= rows[i].entry->level == level;
 			tally = rows[i].entry->tally;
 			tally->tag = tally->tag ?: hookchain_tag_alloc(point, taken);
-			tag = tally->tag ?: tag;
-			pipeline->tagged = true;
+			if (trusted && tally->tag)
+				tag = tally->tag;
 		}
 		pipeline->slots[i].tag = tag;
 	}
@@ -245,7 +279,7 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 
 	hookchain_pipeline_set_paths(builder);
 	hookchain_pipeline_set_segments(pipeline);
-	hookchain_pipeline_set_leaps(pipeline);
+	hookchain_pipeline_set_leaps(builder);
 	hookchain_pipeline_set_tags(builder->point, pipeline);
 	hookchain_pipeline_set_nf_state(builder->point, pipeline);
 
@@ -291,6 +325,7 @@ static struct hookchain_builder *hookchain_builder_create(struct hookchain_point
 
 	builder->point = point;
 	builder->nr_groups = 0;
+	builder->nr_resumable = 0;
 	builder->entries = (void *)&builder->seats[len];
 
 	seat = builder->seats;

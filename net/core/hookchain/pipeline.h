@@ -154,7 +154,9 @@ struct hookchain_progress {
 	u16 start;		/* the slot at which generated code is to start */
 	u16 native_from;	/* the packet has met the native slots before this one */
 	u16 legacy_from;	/* and the tcx and nft slots before this one */
-	u16 tc_passes;		/* how often classification has begun at a chain's head */
+	u8 tc_passes;		/* how often classification has begun at a chain's head */
+	bool from_ifb:1;	/* the packet's tc_skip_classify is meant for this device */
+	bool tc_whole:1;	/* the last tc result was the whole block's */
 };
 
 /* One packet's way through one pipeline. Redirects nest these on the stack. */
@@ -202,12 +204,9 @@ enum hookchain_fate hookchain_redirect_ingress(struct sk_buff *skb);
 enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb);
 enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 				     struct hookchain_run *run, unsigned int stop);
-enum hookchain_fate hookchain_run_loop(struct sk_buff *skb,
-				       const struct hookchain_pipeline *pipeline);
-enum hookchain_fate hookchain_run_redirected(struct sk_buff *skb,
-					     const struct hookchain_pipeline *pipeline);
-enum hookchain_fate hookchain_run_returned(struct sk_buff *skb,
-					   const struct hookchain_pipeline *pipeline);
+enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
+					   const struct hookchain_pipeline *pipeline, u64 skip,
+					   bool from_ifb);
 
 /* filter.c */
 const struct bpf_prog *hookchain_filter_pick(const struct sk_buff *skb,

@@ -89,25 +89,37 @@ static int hookchain_target_find(struct hookchain_transaction *txn,
 	return hookchain_check_generation(txn, request, dev);
 }
 
-static const char *hookchain_line_protector(const struct hookchain_target *target)
+static const char *hookchain_dev_protector(const struct net_device *dev,
+					   const struct hookchain_line *line)
+{
+	const struct hookchain_point *point = dev->hookchain_point[line->point];
+	const struct hookchain_entry *entry = point ? hookchain_line_entry(point, line) : NULL;
+
+	return entry ? hookchain_terms_protector(point, entry) : NULL;
+}
+
+static const char *hookchain_line_protector(struct net *net, const struct hookchain_target *target)
 {
 	const struct hookchain_line *line = target->old;
-	const struct hookchain_point *point;
+	unsigned long ifindex = 0;
+	struct net_device *dev;
 
 	if (line->placement)
 		return NULL;
-	if (line->dev)
-		return line->terms.flags & HOOKCHAIN_FLAG_PROTECTED ? line->terms.owner : NULL;
+	if (!line->dev)
+		return hookchain_dev_protector(target->dev, line);
 
-	point = target->dev->hookchain_point[line->point];
+	for_each_netdev_dump(net, dev, ifindex)
+		if (hookchain_dev_protector(dev, line))
+			return line->terms.owner;
 
-	return hookchain_terms_protector(point, hookchain_line_entry(point, line));
+	return line->terms.flags & HOOKCHAIN_FLAG_PROTECTED ? line->terms.owner : NULL;
 }
 
 static int hookchain_check_may_remove(struct hookchain_transaction *txn,
 				      const struct hookchain_target *target, const char *owner)
 {
-	const char *protector = hookchain_line_protector(target);
+	const char *protector = hookchain_line_protector(txn->net, target);
 
 	if (target->old->terms.level < txn->level)
 		return hookchain_deny(txn, -EPERM,

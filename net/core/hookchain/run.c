@@ -184,7 +184,7 @@ hookchain_judge_tc(struct sk_buff *skb, struct hookchain_run *run,
 		return hookchain_taken(run);
 	}
 
-	if (slot->observer)
+	if (slot->observer && !run->progress.tc_whole)
 		return HOOKCHAIN_VERDICT_CONT;
 
 	switch (result) {
@@ -452,33 +452,6 @@ enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain
 	return hookchain_run_from(skb, pipeline, run, slot + 1);
 }
 
-static enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
-						  const struct hookchain_pipeline *pipeline,
-						  u64 skip, unsigned int native_from)
-{
-	struct hookchain_run run __uninitialized;
-	struct bpf_net_context *context;
-	enum hookchain_fate fate;
-
-	run.progress = (struct hookchain_progress){ .native_from = native_from };
-	run.skip = skip;
-	run.rewind = false;
-
-	rcu_read_lock();
-	context = bpf_net_ctx_set(&run.bpf_context);
-	fate = hookchain_run_from(skb, pipeline, &run, pipeline->slots);
-	bpf_net_ctx_clear(context);
-	rcu_read_unlock();
-
-	return fate;
-}
-
-enum hookchain_fate hookchain_run_loop(struct sk_buff *skb,
-				       const struct hookchain_pipeline *pipeline)
-{
-	return hookchain_run_skipping(skb, pipeline, 0, 0);
-}
-
 /* The slot after the last native one that a packet met before it left for ifb.
  * If that entry has gone meanwhile, the packet meets them all again.
  */
@@ -497,28 +470,27 @@ static unsigned int hookchain_find_tag(const struct sk_buff *skb,
 	return 0;
 }
 
-/* For a packet that ifb hands back to an ingress. */
-enum hookchain_fate hookchain_run_returned(struct sk_buff *skb,
-					   const struct hookchain_pipeline *pipeline)
+/* Run a packet that is not for hookchain_run(), starting with the skip set @skip. */
+enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
+					   const struct hookchain_pipeline *pipeline, u64 skip,
+					   bool from_ifb)
 {
-	return hookchain_run_skipping(skb, pipeline, pipeline->path_skip[HOOKCHAIN_PATH_IFB],
-				      hookchain_find_tag(skb, pipeline));
-}
-
-/* For a packet that tcx, tc or ifb sent to an egress. Here ifb skips only nft:
- * its flag makes the first tc action that the packet meets say ok.
- */
-enum hookchain_fate hookchain_run_redirected(struct sk_buff *skb,
-					     const struct hookchain_pipeline *pipeline)
-{
+	struct hookchain_run run __uninitialized;
+	struct bpf_net_context *context;
 	enum hookchain_fate fate;
 
-	fate = hookchain_run_skipping(skb, pipeline, pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT],
-				      skb->tc_skip_classify ? hookchain_find_tag(skb, pipeline) : 0);
+	run.progress = (struct hookchain_progress){
+		.native_from = from_ifb ? hookchain_find_tag(skb, pipeline) : 0,
+		.from_ifb = from_ifb,
+	};
+	run.skip = skip;
+	run.rewind = false;
 
-	/* Left set, it would skip the ingress of a veth's peer. */
-	if (fate == HOOKCHAIN_FATE_PASSED)
-		skb->tc_skip_classify = 0;
+	rcu_read_lock();
+	context = bpf_net_ctx_set(&run.bpf_context);
+	fate = hookchain_run_from(skb, pipeline, &run, pipeline->slots);
+	bpf_net_ctx_clear(context);
+	rcu_read_unlock();
 
 	return fate;
 }
@@ -565,7 +537,7 @@ bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path)
 	}
 
 	hookchain_skb_prepare(skb, false);
-	fate = hookchain_run_skipping(skb, pipeline, skip, 0);
+	fate = hookchain_run_skipping(skb, pipeline, skip, false);
 out:
 	rcu_read_unlock_bh();
 

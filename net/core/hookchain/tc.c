@@ -9,10 +9,6 @@
 
 #include "tc.h"
 
-#define hookchain_tc_for_each_binding(binding, block) \
-	list_for_each_entry(binding, &(block)->bindings, block_node) \
-		for_each_if(list_is_first(&(binding)->point_node, &(binding)->point->tc_bindings))
-
 static struct hookchain_tc_block *hookchain_tc_block_get(struct tcf_block *tcf)
 {
 	struct hookchain_tc_block *block = tcf->hookchain;
@@ -142,8 +138,8 @@ void hookchain_tc_unbind(struct tcf_block *tcf, struct Qdisc *qdisc, int binder_
 }
 
 /* Follow a filter that has just been added to @block, or changed in it. */
-static int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
-			       bool is_new, enum hookchain_need need)
+int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
+			bool is_new, enum hookchain_need need)
 {
 	struct hookchain_tc_binding *binding;
 	HOOKCHAIN_CHANGE(change);
@@ -167,13 +163,6 @@ static void hookchain_tc_name(struct hookchain_tc_filter *filter, const char *pr
 {
 	snprintf(filter->program.name, sizeof(filter->program.name), "%u/%s%s%s",
 		 filter->tp->prio >> 16, filter->tp->ops->kind, *program ? "/" : "", program);
-}
-
-/* A shared block may be bound later, and any other is bound before it has filters. */
-static bool hookchain_tc_is_followed(const struct tcf_chain *chain)
-{
-	return !chain->index &&
-	       (tcf_block_shared(chain->block) || READ_ONCE(chain->block->hookchain));
 }
 
 /* @tp has its next pointer, and is about to be linked. */
@@ -245,8 +234,6 @@ int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool
 	filter->program.version++;
 	if (prog)
 		hookchain_tc_name(filter, hookchain_prog_name(prog));
-	else
-		filter->ready = false;
 
 	err = hookchain_tc_commit(tp->chain->block->hookchain, filter, false,
 				  removal ? HOOKCHAIN_NEED_TIDYING : HOOKCHAIN_NEED_BUILDING);
@@ -256,6 +243,28 @@ int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool
 	return err;
 }
 EXPORT_SYMBOL_GPL(hookchain_tc_program);
+
+static void hookchain_tc_set_ready(struct tcf_proto *tp, bool ready)
+{
+	struct hookchain_tc_binding *binding;
+	struct hookchain_entry *entry;
+	HOOKCHAIN_CHANGE(change);
+
+	guard(mutex)(&hookchain_mutex);
+	if (!tp->hookchain)
+		return;
+
+	WRITE_ONCE(tp->hookchain->ready, ready);
+	hookchain_tc_for_each_binding(binding, tp->chain->block->hookchain) {
+		entry = hookchain_tc_entry_at(binding, tp->prio);
+		if (entry && !entry->tc.is_span && entry->pending == ready) {
+			entry->pending = !ready;
+			hookchain_entry_update(&change, binding->point, entry,
+					       HOOKCHAIN_NEED_NOTHING);
+		}
+	}
+	hookchain_change_commit(&change, 0);
+}
 
 static bool hookchain_tc_awaits_rule(const struct tcf_proto *tp)
 {
@@ -270,27 +279,27 @@ static bool hookchain_tc_awaits_rule(const struct tcf_proto *tp)
 /* @tp has been given a rule. */
 void hookchain_tc_ready(struct tcf_proto *tp)
 {
-	struct hookchain_tc_binding *binding;
-	struct hookchain_entry *entry;
-	HOOKCHAIN_CHANGE(change);
+	if (hookchain_tc_awaits_rule(tp))
+		hookchain_tc_set_ready(tp, true);
+}
 
-	if (!hookchain_tc_awaits_rule(tp))
+/* u32 lists its root table along with its rules. */
+static int hookchain_tc_count_rule(struct tcf_proto *tp, void *rule, struct tcf_walker *walker)
+{
+	return walker->count > !strcmp(tp->ops->kind, "u32") ? -1 : 0;
+}
+
+/* One of @tp's rules is about to be deleted. Its last leaves it with no effect. */
+void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held)
+{
+	struct tcf_walker walker = { .fn = hookchain_tc_count_rule };
+
+	if (!READ_ONCE(tp->hookchain) || !tp->ops->walk)
 		return;
 
-	guard(mutex)(&hookchain_mutex);
-	if (!tp->hookchain)
-		return;
-
-	WRITE_ONCE(tp->hookchain->ready, true);
-	hookchain_tc_for_each_binding(binding, tp->chain->block->hookchain) {
-		entry = hookchain_tc_entry_at(binding, tp->prio);
-		if (entry && entry->pending) {
-			entry->pending = false;
-			hookchain_entry_update(&change, binding->point, entry,
-					       HOOKCHAIN_NEED_NOTHING);
-		}
-	}
-	hookchain_change_commit(&change, 0);
+	tp->ops->walk(tp, &walker, rtnl_held);
+	if (!walker.stop)
+		hookchain_tc_set_ready(tp, false);
 }
 
 static void hookchain_tc_filter_free(struct hookchain_tc_filter *filter)
@@ -349,74 +358,4 @@ void hookchain_tc_flush(struct tcf_chain *chain)
 	list_for_each_entry_safe(filter, next, &filters, node)
 		hookchain_tc_filter_free(filter);
 	hookchain_tc_block_put(chain->block);
-}
-
-/* A @prio of 0 stands for all of them. */
-static bool hookchain_tc_is_protected(const struct hookchain_tc_binding *binding, u32 prio,
-				      struct netlink_ext_ack *extack)
-{
-	const struct hookchain_point *point = binding->point;
-	const struct hookchain_entry *entry, *only;
-	const char *owner;
-
-	if (list_empty(&point->placements))
-		return false;
-
-	only = hookchain_tc_entry_at(binding, prio);
-	hookchain_for_each(entry, &point->entries) {
-		if (entry->kind != HOOKCHAIN_KIND_TC || entry->tc.binding != binding ||
-		    (prio && entry != only))
-			continue;
-
-		owner = hookchain_terms_protector(point, entry);
-		if (owner) {
-			NL_SET_ERR_MSG_FMT(extack, "Filter %u is protected by owner %.42s",
-					   (prio ?: hookchain_tc_first_prio(entry)) >> 16, owner);
-			return true;
-		}
-	}
-
-	return false;
-}
-
-/* May a request delete or replace the filter at @prio, or with 0, all of them? */
-int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ext_ack *extack)
-{
-	const struct hookchain_tc_binding *binding;
-
-	if (!hookchain_tc_is_followed(chain))
-		return 0;
-
-	guard(mutex)(&hookchain_mutex);
-	if (!chain->block->hookchain)
-		return 0;
-
-	hookchain_tc_for_each_binding(binding, chain->block->hookchain)
-		if (hookchain_tc_is_protected(binding, prio, extack))
-			return -EPERM;
-
-	return 0;
-}
-
-bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack *extack)
-{
-	const struct hookchain_tc_binding *binding;
-	const struct hookchain_point *point;
-	int id;
-
-	if (!(qdisc->flags & TCQ_F_INGRESS))
-		return false;
-
-	guard(mutex)(&hookchain_mutex);
-	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-		point = qdisc_dev(qdisc)->hookchain_point[id];
-		if (!point)
-			continue;
-
-		list_for_each_entry(binding, &point->tc_bindings, point_node)
-			if (binding->qdisc == qdisc && hookchain_tc_is_protected(binding, 0, extack))
-				return true;
-	}
-
-	return false;
 }

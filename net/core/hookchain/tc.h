@@ -5,6 +5,8 @@
 #ifndef _HOOKCHAIN_TC_H
 #define _HOOKCHAIN_TC_H
 
+#include <net/pkt_cls.h>
+
 #include "core.h"
 
 /* More alike filters in a row than this are one entry. */
@@ -46,11 +48,28 @@ struct hookchain_tc_binding {
 	struct rcu_head rcu;
 };
 
+/* Walk the bindings of a block that run. */
+#define hookchain_tc_for_each_binding(binding, block) \
+	list_for_each_entry(binding, &(block)->bindings, block_node) \
+		for_each_if(list_is_first(&(binding)->point_node, &(binding)->point->tc_bindings))
+
+/* A shared block may be bound later, and any other is bound before it has filters. */
+static inline bool hookchain_tc_is_followed(const struct tcf_chain *chain)
+{
+	return !chain->index &&
+	       (tcf_block_shared(chain->block) || READ_ONCE(chain->block->hookchain));
+}
+
 static inline u32 hookchain_tc_first_prio(const struct hookchain_entry *entry)
 {
 	return entry->tc.first->tp->prio;
 }
 
+/* tc.c */
+int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
+			bool is_new, enum hookchain_need need);
+
+/* tc_entry.c */
 struct hookchain_entry *hookchain_tc_entry_at(const struct hookchain_tc_binding *binding, u32 prio);
 struct hookchain_entry *hookchain_tc_absorber(const struct hookchain_tc_binding *binding,
 					      const struct hookchain_tc_filter *filter);

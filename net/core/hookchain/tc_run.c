@@ -29,6 +29,7 @@ static __always_inline void hookchain_tc_reset(struct sk_buff *skb, struct hookc
 {
 	run->progress.tc_passes = 1;
 	run->tc_result = (struct tcf_result){};
+	skb->tc_skip_classify &= run->progress.from_ifb;
 	tc_skb_cb(skb)->mru = 0;
 	tc_skb_cb(skb)->post_ct = false;
 	tcf_set_drop_reason(skb, hookchain_drop_reason(skb_at_tc_ingress(skb)));
@@ -91,6 +92,7 @@ static int hookchain_tc_carry_on(struct sk_buff *skb, struct hookchain_run *run,
 	if (tcf_block_bypass_sw(qdisc->block) || !chain)
 		return HOOKCHAIN_TC_END;
 
+	run->progress.tc_whole = true;
 	hookchain_tc_reset(skb, run, qdisc);
 	result = tcf_classify(skb, qdisc->block, rcu_dereference_bh(chain->filter_chain),
 			      &run->tc_result, false);

@@ -42,6 +42,10 @@ void hookchain_terms_resolve(const struct hookchain_point *point,
 	hookchain_for_each(placement, &point->placements)
 		if (hookchain_line_matches(placement->line, entry))
 			hookchain_terms_merge(terms, &placement->line->terms);
+
+	/* Whoever names an entry could match any placement, so none may promote it. */
+	if (terms->position.where != HOOKCHAIN_WHERE_LAST)
+		terms->level = entry->level;
 }
 
 /* The owner on whose behalf an entry is protected, or NULL if it is not. */
@@ -58,7 +62,7 @@ const char *hookchain_terms_protector(const struct hookchain_point *point,
 
 	hookchain_for_each(placement, &point->placements)
 		if (placement->line->terms.flags & HOOKCHAIN_FLAG_PROTECTED &&
-		    placement->line->terms.level == terms.level &&
+		    placement->line->terms.level <= entry->level &&
 		    hookchain_line_matches(placement->line, entry))
 			owner = placement->line->terms.owner;
 
@@ -101,22 +105,30 @@ bool hookchain_terms_tell_apart(const struct hookchain_point *point, enum hookch
 }
 
 /* A less privileged namespace cannot satisfy a requirement with an entry of its own. */
+static bool hookchain_row_can_satisfy(const struct hookchain_row *row,
+				      const struct hookchain_line *line)
+{
+	return !row->entry->link.removed && row->entry->level <= line->terms.level &&
+	       !(row->flags & (HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_DISABLED)) &&
+	       hookchain_line_matches(line, row->entry);
+}
+
 static bool hookchain_requirement_is_met(const struct hookchain_line *line,
 					 const struct hookchain_pipeline *pipeline)
 {
+	bool until_commit = false, from_commit = false;
 	const struct hookchain_row *row;
 	unsigned int i;
 
 	for (i = 0; pipeline && i < pipeline->len; i++) {
 		row = &pipeline->layout->rows[i];
-		if (!row->entry->link.removed && !row->entry->pending &&
-		    !(row->flags & (HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_DISABLED)) &&
-		    row->entry->level <= line->terms.level &&
-		    hookchain_line_matches(line, row->entry))
-			return true;
+		if (hookchain_row_can_satisfy(row, line)) {
+			until_commit |= !row->entry->pending;
+			from_commit |= !row->entry->leaving;
+		}
 	}
 
-	return false;
+	return until_commit && from_commit;
 }
 
 /* Whether @pipeline has a working entry for each required placement. */
