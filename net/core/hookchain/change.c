@@ -283,6 +283,8 @@ static void hookchain_point_swap(struct hookchain_point *point)
 	}
 
 	hookchain_dev_publish(point->dev, point->id);
+	if (hookchain_terms_require(point))
+		hookchain_drain_note();
 
 	if (old && old != point->pipeline)
 		hookchain_pipeline_retire(point, old);

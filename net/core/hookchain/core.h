@@ -160,7 +160,7 @@ struct hookchain_row {
 	struct hookchain_entry *entry;
 	u32 flags;
 	u64 suspended;	/* the seq of its position, if so */
-	u64 landed;	/* scratch for stats.c */
+	u64 skipped, leapt, landed;	/* scratch for stats.c */
 };
 
 /* The control side of a pipeline. */
@@ -184,7 +184,7 @@ struct hookchain_layout {
  * @retired: layouts of pipelines that packets may still be counting in
  * @upkeep: queued for upkeep.c
  * @stale: @pipeline could not be rebuilt
- * @incomplete: and lacks entries that should run
+ * @incomplete: it is not safe to run until it has been rebuilt
  * @last_tag: the tag last given to an entry
  * @change: what the open change does to it
  */
@@ -240,7 +240,7 @@ struct hookchain_change {
 	struct netlink_ext_ack *extack;
 };
 
-#define HOOKCHAIN_CHANGE(name) \
+#define DEFINE_HOOKCHAIN_CHANGE(name) \
 	struct hookchain_change name = { .points = LIST_HEAD_INIT((name).points) }
 
 /* One thing that a change does. Standing lines have no device, and the mode of a
@@ -260,13 +260,11 @@ typedef int hookchain_tell_t(const struct hookchain_news *news, void *context);
 /* Walk the members of a list that the open change leaves in it. */
 #define hookchain_for_each(pos, head) \
 	list_for_each_entry(pos, head, link.node) \
-		for_each_if(!(pos)->link.removed)
+		if (!(pos)->link.removed)
 
 #define hookchain_for_each_safe(pos, next, head) \
 	list_for_each_entry_safe(pos, next, head, link.node) \
-		for_each_if(!(pos)->link.removed)
-
-#define for_each_if(condition) if (!(condition)) {} else
+		if (!(pos)->link.removed)
 
 /* main.c */
 extern struct mutex hookchain_mutex;
@@ -298,6 +296,7 @@ const char *hookchain_terms_protector(const struct hookchain_point *point,
 				      const struct hookchain_entry *entry);
 bool hookchain_terms_tell_apart(const struct hookchain_point *point, enum hookchain_kind kind,
 				const char *a, const char *b);
+bool hookchain_terms_require(const struct hookchain_point *point);
 bool hookchain_terms_are_met(const struct hookchain_point *point,
 			     const struct hookchain_pipeline *pipeline);
 const struct hookchain_entry *hookchain_point_match(const struct hookchain_point *point,
@@ -364,6 +363,13 @@ int hookchain_standing_report(const struct hookchain_net *hn, hookchain_tell_t *
 			      void *context);
 int hookchain_change_finish(struct hookchain_change *change, int err);
 int hookchain_change_commit(struct hookchain_change *change, int err);
+
+/* drain.c */
+void hookchain_drain_note(void);
+void hookchain_drain(void);
+
+DEFINE_LOCK_GUARD_0(hookchain_draining, mutex_lock(&hookchain_mutex),
+		    ({ mutex_unlock(&hookchain_mutex); hookchain_drain(); }))
 
 /* upkeep.c */
 void hookchain_upkeep_queue(struct hookchain_point *point);

@@ -44,7 +44,7 @@ struct net_device *hookchain_dev_by_index(struct net *net, int ifindex)
 static void hookchain_dev_withdraw(struct net_device *dev, hookchain_line_test_t *test,
 				   const void *context)
 {
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
@@ -112,7 +112,7 @@ static void hookchain_point_adopt(struct hookchain_change *change, struct hookch
 /* The device is down until the caller drops RTNL, so no packet comes first. */
 static void hookchain_dev_arrive(struct net_device *dev)
 {
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
@@ -170,7 +170,7 @@ void hookchain_dev_free(struct net_device *dev)
 {
 	struct hookchain_entry *entry, *next;
 	struct hookchain_point *point;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
 	if (!memchr_inv(dev->hookchain_point, 0, sizeof(dev->hookchain_point)))

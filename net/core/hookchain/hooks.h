@@ -137,10 +137,27 @@ static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_dev
 
 #else
 
-#define hookchain_ingress_pipeline(skb)			NULL
-#define hookchain_ingress(skb, pipeline)		HOOKCHAIN_FATE_PASSED
-#define hookchain_ingress_from_ifb(skb)			HOOKCHAIN_FATE_PASSED
-#define hookchain_egress(skb, dev, rc, skip_txq)	true
+static inline const struct hookchain_pipeline *hookchain_ingress_pipeline(const struct sk_buff *skb)
+{
+	return NULL;
+}
+
+static inline enum hookchain_fate hookchain_ingress(struct sk_buff *skb,
+						    const struct hookchain_pipeline *pipeline)
+{
+	return HOOKCHAIN_FATE_PASSED;
+}
+
+static inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_buff *skb)
+{
+	return HOOKCHAIN_FATE_PASSED;
+}
+
+static inline bool hookchain_egress(struct sk_buff *skb, struct net_device *dev, int *rc,
+				    bool *skip_txq)
+{
+	return true;
+}
 
 #endif /* CONFIG_HOOKCHAIN */
 

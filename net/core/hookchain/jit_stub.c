@@ -206,6 +206,7 @@ static void emit_stub(struct hookchain_jit *jit, const struct hookchain_jit_stub
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[stub->index];
 	unsigned int stop = stub->index << HOOKCHAIN_STOP_SHIFT;
+	bool is_filter = slot->op == HOOKCHAIN_OP_FILTER;
 
 	land(jit, stub->jump);
 	jit->state = stub->state;
@@ -215,14 +216,16 @@ static void emit_stub(struct hookchain_jit *jit, const struct hookchain_jit_stub
 		return;
 	}
 
-	if (slot->op != HOOKCHAIN_OP_FILTER) {
-		emit_shortcuts(jit, stub);
-	} else if (hookchain_has_shortcut(jit, stub->index, slot->filter->verdict)) {
+	if (is_filter && hookchain_has_shortcut(jit, stub->index, slot->filter->verdict)) {
 		emit_verdict(jit, stub, slot->filter->verdict);
 		return;
-	} else {
-		emit(jit, BPF_MOV32_IMM(BPF_REG_0, 1));
 	}
+
+	/* Of a filter's match, run.c expects 1. */
+	if (is_filter)
+		emit(jit, BPF_MOV32_IMM(BPF_REG_0, 1));
+	else
+		emit_shortcuts(jit, stub);
 
 	if (stub->type == STUB_CLS_BPF)
 		emit_cls_bpf_result(jit, stub);

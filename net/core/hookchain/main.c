@@ -7,6 +7,7 @@
 
 #include "core.h"
 
+/* Guards all control state; core.h has the rules. */
 DEFINE_MUTEX(hookchain_mutex);
 
 const struct hookchain_kind_ops * const hookchain_kinds[HOOKCHAIN_KINDS] = {

@@ -19,7 +19,7 @@ static bool hookchain_hook_is_valid(const struct hookchain_hook *hook)
 
 static int hookchain_module_attach(struct net_device *dev, struct hookchain_line *line)
 {
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	guard(mutex)(&hookchain_mutex);
 

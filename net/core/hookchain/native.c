@@ -209,7 +209,7 @@ static bool hookchain_line_is_bound_to(const struct hookchain_line *line, const 
 void hookchain_lines_unbind(struct net *net, const void *binder)
 {
 	struct hookchain_point *point;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	guard(mutex)(&hookchain_mutex);
 

@@ -335,7 +335,8 @@ int hookchain_transaction_load(struct hookchain_transaction *txn)
 
 	hookchain_for_each_op(op, txn, rem) {
 		if (++count > HOOKCHAIN_MAX_OPS) {
-			NL_SET_ERR_MSG_ATTR_FMT(extack, op, "A transaction holds at most %d operations",
+			NL_SET_ERR_MSG_ATTR_FMT(extack, op,
+						"A transaction holds at most %d operations",
 						HOOKCHAIN_MAX_OPS);
 			return -E2BIG;
 		}

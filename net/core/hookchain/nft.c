@@ -131,7 +131,7 @@ static int hookchain_nft_stage(struct hookchain_change *change, const struct nf_
 
 int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress)
 {
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	guard(mutex)(&hookchain_mutex);
 
@@ -142,7 +142,7 @@ void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
 {
 	struct hookchain_point *point;
 	struct hookchain_entry *entry;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	guard(mutex)(&hookchain_mutex);
 
@@ -161,28 +161,22 @@ static bool hookchain_nft_is_on_devices(const struct nft_chain *chain)
 	       nft_base_chain_netdev(chain->table->family, nft_base_chain(chain)->ops.hooknum);
 }
 
-/* Have @update change each of a chain's entries. A dormant chain has none. */
-static void hookchain_nft_update(const struct nft_chain *chain,
+/* Have @update stage a change to each of a chain's entries. A dormant chain has none. */
+static void hookchain_nft_update(struct hookchain_change *change, const struct nft_chain *chain,
 				 void (*update)(struct hookchain_change *change,
 						struct hookchain_entry *entry))
 {
 	struct hookchain_entry *entry;
 	const struct nft_hook *hook;
-	HOOKCHAIN_CHANGE(change);
 	int id;
 
-	if (!hookchain_nft_is_on_devices(chain))
-		return;
-
-	guard(mutex)(&hookchain_mutex);
 	list_for_each_entry(hook, &nft_base_chain(chain)->hook_list, list) {
 		for (id = 0; id < HOOKCHAIN_POINTS; id++) {
 			entry = hookchain_nft_find(hook->ops.dev->hookchain_point[id], &hook->ops);
 			if (entry)
-				update(&change, entry);
+				update(change, entry);
 		}
 	}
-	hookchain_change_commit(&change, 0);
 }
 
 static void hookchain_nft_follow_name(struct hookchain_change *change,
@@ -201,28 +195,16 @@ static void hookchain_nft_follow_name(struct hookchain_change *change,
 /* @chain has been updated, perhaps with a new name. */
 void hookchain_nft_rename(struct nft_chain *chain)
 {
-	hookchain_nft_update(chain, hookchain_nft_follow_name);
+	DEFINE_HOOKCHAIN_CHANGE(change);
+
+	if (!hookchain_nft_is_on_devices(chain))
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	hookchain_nft_update(&change, chain, hookchain_nft_follow_name);
+	hookchain_change_commit(&change, 0);
 }
 EXPORT_SYMBOL_GPL(hookchain_nft_rename);
-
-static void hookchain_nft_mark_leaving(struct hookchain_change *change,
-				       struct hookchain_entry *entry)
-{
-	entry->leaving = true;
-	hookchain_change_touch(change, entry->nft.point, HOOKCHAIN_NEED_NOTHING);
-}
-
-/* The chains that @batch deletes are about to lose their rules, and be unhooked later. */
-void hookchain_nft_commit_begin(const struct list_head *batch)
-{
-	struct nft_trans *trans;
-
-	list_for_each_entry(trans, batch, list)
-		if ((trans->msg_type == NFT_MSG_DELCHAIN ||
-		     trans->msg_type == NFT_MSG_DESTROYCHAIN) && !nft_trans_chain_update(trans))
-			hookchain_nft_update(nft_trans_chain(trans), hookchain_nft_mark_leaving);
-}
-EXPORT_SYMBOL_GPL(hookchain_nft_commit_begin);
 
 /* nf_tables would do this only after unhooking the chains that these replace. */
 static void hookchain_nft_set_drop_policies(const struct list_head *batch)
@@ -236,12 +218,71 @@ static void hookchain_nft_set_drop_policies(const struct list_head *batch)
 			WRITE_ONCE(nft_base_chain(nft_trans_chain(trans))->policy, NF_DROP);
 }
 
+/* A packet could pass a new chain before the commit and the old one after it,
+ * finding both empty. Where that matters, the old one goes first.
+ */
+static void hookchain_nft_mark_leaving(struct hookchain_change *change,
+				       struct hookchain_entry *entry)
+{
+	struct hookchain_point *point = entry->nft.point;
+	struct hookchain_entry *other;
+
+	entry->leaving = true;
+	if (!hookchain_terms_require(point))
+		return;
+
+	hookchain_for_each(other, &point->entries)
+		if (other == entry || (other->kind == HOOKCHAIN_KIND_NFT && other->pending))
+			break;
+	if (other != entry)
+		list_move_tail(&entry->link.node, &other->link.node);
+
+	point->incomplete = true;
+	hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
+}
+
+static bool hookchain_nft_deletes_chain(struct nft_trans *trans)
+{
+	return (trans->msg_type == NFT_MSG_DELCHAIN || trans->msg_type == NFT_MSG_DESTROYCHAIN) &&
+	       !nft_trans_chain_update(trans) && hookchain_nft_is_on_devices(nft_trans_chain(trans));
+}
+
+/* The chains that @batch deletes are about to lose their rules, and be unhooked later. */
+void hookchain_nft_commit_begin(const struct list_head *batch)
+{
+	DEFINE_HOOKCHAIN_CHANGE(change);
+	struct nft_trans *trans;
+	bool required;
+
+	list_for_each_entry(trans, batch, list)
+		if (hookchain_nft_deletes_chain(trans))
+			break;
+	if (list_entry_is_head(trans, batch, list))
+		return;
+
+	mutex_lock(&hookchain_mutex);
+	list_for_each_entry_from(trans, batch, list)
+		if (hookchain_nft_deletes_chain(trans))
+			hookchain_nft_update(&change, nft_trans_chain(trans),
+					     hookchain_nft_mark_leaving);
+	required = !list_empty(&change.points);
+	hookchain_change_commit(&change, 0);
+	mutex_unlock(&hookchain_mutex);
+
+	/* Here a moment of dropping too much is better than one of dropping too little. */
+	if (required) {
+		hookchain_drain();
+		hookchain_nft_set_drop_policies(batch);
+	}
+}
+EXPORT_SYMBOL_GPL(hookchain_nft_commit_begin);
+
 /* The chains that @batch hooked have just got their rules. */
 void hookchain_nft_commit(struct net *net, const struct list_head *batch)
 {
 	struct list_head *pending = &hookchain_net(net)->nft_pending;
 	struct hookchain_entry *entry, *next;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	/* Only the holder of the commit mutex adds to the list. */
 	if (list_empty(pending))

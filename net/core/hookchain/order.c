@@ -88,6 +88,19 @@ static int hookchain_compare_tiers(void *priv, const struct list_head *a, const 
 	       hookchain_tier(&hookchain_seat_of(b)->terms, *level);
 }
 
+/* Most lists are in order already. */
+static __always_inline void hookchain_sort(void *priv, struct list_head *list, list_cmp_func_t cmp)
+{
+	struct list_head *node;
+
+	list_for_each(node, list) {
+		if (!list_is_last(node, list) && cmp(priv, node, node->next)) {
+			list_sort(priv, list, cmp);
+			return;
+		}
+	}
+}
+
 /* Make @seat part of the move of an earlier seat in @list, or the leader of a new one. */
 static void hookchain_move_join(struct list_head *list, struct hookchain_seat *seat)
 {
@@ -253,7 +266,7 @@ static void hookchain_order_level(const struct hookchain_ordering *ordering, str
 	list_for_each_entry(seat, list, node)
 		level = min(level, seat->terms.level);
 
-	list_sort(&level, list, hookchain_compare_tiers);
+	hookchain_sort(&level, list, hookchain_compare_tiers);
 	hookchain_order_moves(ordering, list, level);
 
 	list_for_each_entry_safe(seat, next, list, node) {
@@ -288,7 +301,7 @@ void hookchain_order(enum hookchain_point_id point, struct hookchain_seat *seats
 	for (i = 0; i < count; i++)
 		list_add_tail(&seats[i].node, order);
 
-	list_sort(&point, order, hookchain_compare_kinds);
+	hookchain_sort(&point, order, hookchain_compare_kinds);
 	hookchain_order_level(&ordering, order);
 }
 EXPORT_SYMBOL_IF_KUNIT(hookchain_order);

@@ -84,7 +84,8 @@ static const struct order_case order_cases[] = {
 		"1! f x a", "Positions form a cycle: tc:1 -> tcx:a -> nft:f -> tc:1",
 	}, {
 		"each of two cycles loses one position",
-		{ "bpf:a after bpf:b", "bpf:b after bpf:a", "bpf:c after bpf:d", "bpf:d after bpf:c" },
+		{ "bpf:a after bpf:b", "bpf:b after bpf:a", "bpf:c after bpf:d",
+		  "bpf:d after bpf:c" },
 		"b! a d! c", "Positions form a cycle: bpf:d -> bpf:c -> bpf:d",
 	}, {
 		"a guest does not get ahead of the host",

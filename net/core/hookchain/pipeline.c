@@ -301,11 +301,11 @@ bool hookchain_pipeline_suspends(const struct hookchain_pipeline *pipeline, u64 
 /* A cycle that tc, nft or tcx completed does not stand in the way of other requests. */
 static bool hookchain_has_new_cycle(const struct hookchain_builder *builder)
 {
+	const struct hookchain_pipeline *old = builder->point->pipeline;
 	const struct hookchain_seat *seat;
 
 	list_for_each_entry(seat, &builder->order, node)
-		if (seat->suspended &&
-		    !hookchain_pipeline_suspends(builder->point->pipeline, seat->terms.position.seq))
+		if (seat->suspended && !hookchain_pipeline_suspends(old, seat->terms.position.seq))
 			return true;
 
 	return false;

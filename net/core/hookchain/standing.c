@@ -104,7 +104,7 @@ void hookchain_standing_withdraw(struct hookchain_change *change, struct net *ne
 static int hookchain_standing_bind_point(struct net_device *dev, enum hookchain_point_id id)
 {
 	struct hookchain_line *line;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	int err = 0;
 
 	hookchain_for_each(line, &hookchain_net(dev_net(dev))->standing)

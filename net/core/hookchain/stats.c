@@ -42,15 +42,28 @@ void hookchain_stats_free(struct hookchain_pipeline *pipeline)
 		free_percpu(pipeline->slots[i].counts);
 }
 
-static u64 hookchain_sum(local64_t __percpu *counter)
+/* Adds up a slot's counts: its ends in @ended, and the rest in @row. Returns its beginnings. */
+static u64 hookchain_slot_read(const struct hookchain_slot *slot, struct hookchain_row *row,
+			       u64 *ended)
 {
-	u64 sum = 0;
-	int cpu;
+	const struct hookchain_counts *counts;
+	int cpu, verdict;
+	u64 began = 0;
 
-	for_each_possible_cpu(cpu)
-		sum += local64_read(per_cpu_ptr(counter, cpu));
+	row->leapt = 0;
+	row->skipped = 0;
+	for_each_possible_cpu(cpu) {
+		counts = per_cpu_ptr(slot->counts, cpu);
+		for (verdict = 0; verdict < HOOKCHAIN_VERDICTS; verdict++)
+			ended[verdict] += local64_read(&counts->ended[verdict]);
+		row->leapt += local64_read(&counts->leapt);
+		row->skipped += local64_read(&counts->skipped);
+		/* Pairs with hookchain_seek(). */
+		smp_rmb();
+		began += local64_read(&counts->began);
+	}
 
-	return sum;
+	return began;
 }
 
 static struct hookchain_stats *hookchain_row_stats(const struct hookchain_row *row, bool retired,
@@ -72,26 +85,24 @@ static bool hookchain_slot_leaps_out(const struct hookchain_pipeline *pipeline, 
 /* Ends are read before beginnings, so a packet in flight can only make cont too low. */
 static void hookchain_stats_add_stretches(const struct hookchain_pipeline *pipeline, bool retired)
 {
+	struct hookchain_row *rows = pipeline->layout->rows;
 	struct hookchain_stats *stats, nowhere = {};
-	struct hookchain_counts __percpu *counts;
-	u64 count, onward = 0;
+	u64 began, onward = 0;
 	int i, verdict;
 
 	for (i = pipeline->len - 1; i >= 0; i--) {
-		counts = pipeline->slots[i].counts;
-		stats = hookchain_row_stats(&pipeline->layout->rows[i], retired, &nowhere);
+		u64 ended[HOOKCHAIN_VERDICTS] = {};
+
+		began = hookchain_slot_read(&pipeline->slots[i], &rows[i], ended);
+		stats = hookchain_row_stats(&rows[i], retired, &nowhere);
 		stats->verdicts[HOOKCHAIN_VERDICT_CONT] += onward;
 		for (verdict = 0; verdict < HOOKCHAIN_VERDICTS; verdict++) {
-			count = hookchain_sum(&counts->ended[verdict]);
-			stats->verdicts[verdict] += count;
-			onward += count;
+			stats->verdicts[verdict] += ended[verdict];
+			onward += ended[verdict];
 		}
 		if (hookchain_slot_leaps_out(pipeline, i))
-			onward += hookchain_sum(&counts->leapt);
-
-		/* Pairs with hookchain_seek(). */
-		smp_rmb();
-		onward -= hookchain_sum(&counts->began);
+			onward += rows[i].leapt;
+		onward -= began;
 	}
 }
 
@@ -108,10 +119,10 @@ static void hookchain_stats_add_skips(const struct hookchain_pipeline *pipeline,
 
 	for (i = 0; i < pipeline->len; i++) {
 		slot = &pipeline->slots[i];
-		in_segment += hookchain_sum(&slot->counts->skipped);
+		in_segment += rows[i].skipped;
 		in_air -= rows[i].landed;
 		rows[i].landed = 0;
-		leapt = hookchain_sum(&slot->counts->leapt);
+		leapt = rows[i].leapt;
 
 		stats = hookchain_row_stats(&rows[i], retired, &nowhere);
 		stats->skipped += in_segment + in_air + out;

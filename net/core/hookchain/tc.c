@@ -78,7 +78,7 @@ int hookchain_tc_bind(struct tcf_block *tcf, struct Qdisc *qdisc, int binder_typ
 		      struct netlink_ext_ack *extack)
 {
 	int id = hookchain_tc_point_id(binder_type), err;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	if (id < 0)
 		return 0;
@@ -104,7 +104,7 @@ static void hookchain_tc_binding_clear(struct hookchain_change *change,
 static void hookchain_tc_binding_del(struct hookchain_tc_binding *binding)
 {
 	struct hookchain_point *point = binding->point;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	/* If the next block's filters cannot be put in, nothing may pass in their place. */
 	if (!list_is_last(&binding->point_node, &point->tc_bindings))
@@ -126,7 +126,7 @@ void hookchain_tc_unbind(struct tcf_block *tcf, struct Qdisc *qdisc, int binder_
 	if (id < 0)
 		return;
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_draining)();
 	list_for_each_entry(binding, &qdisc_dev(qdisc)->hookchain_point[id]->tc_bindings,
 			    point_node) {
 		if (binding->qdisc == qdisc) {
@@ -142,7 +142,7 @@ int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_fi
 			bool is_new, enum hookchain_need need)
 {
 	struct hookchain_tc_binding *binding;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	int err;
 
 	hookchain_tc_for_each_binding(binding, block) {
@@ -191,6 +191,7 @@ int hookchain_tc_link(struct tcf_proto *tp)
 	err = hookchain_tc_commit(block, filter, true, HOOKCHAIN_NEED_BUILDING);
 	if (!err) {
 		WRITE_ONCE(tp->hookchain, filter);
+		hookchain_drain_note();
 		return 0;
 	}
 
@@ -248,7 +249,7 @@ static void hookchain_tc_set_ready(struct tcf_proto *tp, bool ready)
 {
 	struct hookchain_tc_binding *binding;
 	struct hookchain_entry *entry;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	guard(mutex)(&hookchain_mutex);
 	if (!tp->hookchain)
@@ -300,6 +301,7 @@ void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held)
 	tp->ops->walk(tp, &walker, rtnl_held);
 	if (!walker.stop)
 		hookchain_tc_set_ready(tp, false);
+	hookchain_drain();
 }
 
 static void hookchain_tc_filter_free(struct hookchain_tc_filter *filter)
@@ -315,12 +317,12 @@ void hookchain_tc_unlink(struct tcf_proto *tp)
 	struct tcf_block *tcf = tp->chain->block;
 	struct hookchain_tc_binding *binding;
 	struct hookchain_entry *entry;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	if (!filter)
 		return;
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_draining)();
 	hookchain_tc_for_each_binding(binding, tcf->hookchain) {
 		entry = hookchain_tc_entry_at(binding, tp->prio);
 		if (entry)
@@ -339,13 +341,13 @@ void hookchain_tc_flush(struct tcf_chain *chain)
 	struct hookchain_tc_filter *filter, *next;
 	struct hookchain_tc_binding *binding;
 	struct hookchain_tc_block *block;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	LIST_HEAD(filters);
 
 	if (!hookchain_tc_is_followed(chain))
 		return;
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_draining)();
 	block = chain->block->hookchain;
 	if (!block)
 		return;

@@ -51,7 +51,7 @@ struct hookchain_tc_binding {
 /* Walk the bindings of a block that run. */
 #define hookchain_tc_for_each_binding(binding, block) \
 	list_for_each_entry(binding, &(block)->bindings, block_node) \
-		for_each_if(list_is_first(&(binding)->point_node, &(binding)->point->tc_bindings))
+		if (list_is_first(&(binding)->point_node, &(binding)->point->tc_bindings))
 
 /* A shared block may be bound later, and any other is bound before it has filters. */
 static inline bool hookchain_tc_is_followed(const struct tcf_chain *chain)

@@ -119,7 +119,8 @@ bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack
 			continue;
 
 		list_for_each_entry(binding, &point->tc_bindings, point_node)
-			if (binding->qdisc == qdisc && hookchain_tc_is_protected(binding, 0, extack))
+			if (binding->qdisc == qdisc &&
+			    hookchain_tc_is_protected(binding, 0, extack))
 				return true;
 	}
 

@@ -91,7 +91,7 @@ static void hookchain_tcx_undo(struct bpf_mprog_entry *mprog, int index, struct 
 int hookchain_tcx_attach(struct net_device *dev, bool ingress, struct bpf_mprog_entry *mprog,
 			 struct bpf_prog *prog, struct bpf_prog *replaced)
 {
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 	int index = 0, err;
 
 	ASSERT_RTNL();
@@ -114,7 +114,7 @@ void hookchain_tcx_detach(struct net_device *dev, bool ingress, struct bpf_mprog
 {
 	struct hookchain_entry *entry, *next;
 	struct hookchain_point *point;
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	ASSERT_RTNL();
 	guard(mutex)(&hookchain_mutex);

@@ -131,6 +131,17 @@ static bool hookchain_requirement_is_met(const struct hookchain_line *line,
 	return until_commit && from_commit;
 }
 
+bool hookchain_terms_require(const struct hookchain_point *point)
+{
+	const struct hookchain_placement *placement;
+
+	hookchain_for_each(placement, &point->placements)
+		if (placement->line->terms.flags & HOOKCHAIN_FLAG_REQUIRED)
+			return true;
+
+	return false;
+}
+
 /* Whether @pipeline has a working entry for each required placement. */
 bool hookchain_terms_are_met(const struct hookchain_point *point,
 			     const struct hookchain_pipeline *pipeline)

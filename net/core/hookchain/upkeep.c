@@ -16,7 +16,7 @@ static void hookchain_upkeep(struct work_struct *work);
 
 static DECLARE_DELAYED_WORK(hookchain_upkeep_work, hookchain_upkeep);
 static LIST_HEAD(hookchain_upkeep_points);
-static unsigned long hookchain_upkeep_deadline;
+static unsigned long hookchain_upkeep_lull, hookchain_upkeep_deadline;
 static u8 hookchain_jit_enabled = IS_ENABLED(CONFIG_HOOKCHAIN_JIT);
 
 /* JIT memory is scarce and global, so other user namespaces use the C loop. */
@@ -35,16 +35,15 @@ void hookchain_upkeep_queue(struct hookchain_point *point)
 
 	if (list_empty(&hookchain_upkeep_points))
 		hookchain_upkeep_deadline = jiffies + HOOKCHAIN_PATIENCE;
-	if (time_before(jiffies, hookchain_upkeep_deadline))
-		mod_delayed_work(system_unbound_wq, &hookchain_upkeep_work,
-				 point->stale ? HOOKCHAIN_PATIENCE : HOOKCHAIN_LULL);
+	hookchain_upkeep_lull = jiffies + (point->stale ? HOOKCHAIN_PATIENCE : HOOKCHAIN_LULL);
+	queue_delayed_work(system_unbound_wq, &hookchain_upkeep_work, HOOKCHAIN_LULL);
 
 	list_move_tail(&point->upkeep, &hookchain_upkeep_points);
 }
 
 static void hookchain_point_upkeep(struct hookchain_point *point)
 {
-	HOOKCHAIN_CHANGE(change);
+	DEFINE_HOOKCHAIN_CHANGE(change);
 
 	list_del_init(&point->upkeep);
 	if (point->stale) {
@@ -60,7 +59,12 @@ static void hookchain_upkeep(struct work_struct *work)
 	LIST_HEAD(points);
 
 	mutex_lock(&hookchain_mutex);
-	list_splice_init(&hookchain_upkeep_points, &points);
+	if (time_before(jiffies, hookchain_upkeep_lull) &&
+	    time_before(jiffies, hookchain_upkeep_deadline))
+		queue_delayed_work(system_unbound_wq, &hookchain_upkeep_work, HOOKCHAIN_LULL);
+	else
+		list_splice_init(&hookchain_upkeep_points, &points);
+
 	while (!list_empty(&points)) {
 		hookchain_point_upkeep(list_first_entry(&points, struct hookchain_point, upkeep));
 
@@ -86,6 +90,7 @@ static int hookchain_jit_sysctl(const struct ctl_table *table, int write, void *
 				hookchain_jit_discard(point->pipeline);
 			hookchain_upkeep_queue(point);
 		}
+		hookchain_upkeep_deadline = jiffies;
 	}
 	mutex_unlock(&hookchain_mutex);
 
