@@ -34,19 +34,22 @@ static void take_filter(char ***words, struct program *program)
 		unexpected(*words, "'ok' or 'drop' after the filter's quoted expression");
 }
 
+/* One stream serves every line of a file: opening one clears 8 KiB. */
 static char *join_quoted(char **first, char **end)
 {
-	size_t size;
-	char *text;
-	FILE *out = allocated(open_memstream(&text, &size));
+	static size_t size;
+	static char *text;
+	static FILE *out;
 
+	out = out ?: allocated(open_memstream(&text, &size));
+	rewind(out);
 	for (char **word = first; word < end; word++) {
 		if (word > first)
 			fputc(' ', out);
 		print_quoted(out, *word);
 	}
-	fclose(out);
-	return allocated(text);
+	fflush(out);
+	return allocated(strndup(allocated(text), size));
 }
 
 bool take_program(char ***words, struct program *program)
