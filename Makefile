@@ -9,7 +9,7 @@ STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: help demo test bench lint programs
+.PHONY: help demo test bench lint programs flags-user flags-tree flags-bpf
 .DELETE_ON_ERROR:
 
 help:
@@ -20,7 +20,7 @@ help:
 	@echo 'make hookctl  build only hookctl, and print where it is'
 
 demo:
-	@scripts/vm -- samples/demo
+	@scripts/vm -- samples/demo/run
 
 test:
 	@selftests/run $(if $(KERNEL),--kernel $(KERNEL))
@@ -41,10 +41,10 @@ $(OUT)/bin/bpftool:
 	cp $(OUT)/bpftool/bpftool $@
 
 # BPF objects, for the demo, the tests and the benchmarks.
+BPF_FLAGS = -target bpf -I$(TREE_LIBBPF)/include -I/usr/include/$(shell $(CC) -print-multiarch)
 $(OUT)/%.bpf.o: %.bpf.c $(OUT)/bin/bpftool
 	mkdir -p $(@D)
-	clang -target bpf -O2 -g -Wall -Werror -MMD -MP -I$(TREE_LIBBPF)/include \
-		-I/usr/include/$(shell $(CC) -print-multiarch) -c $< -o $@
+	clang $(BPF_FLAGS) -O2 -g -Wall -Werror -MMD -MP -c $< -o $@
 
 # What scripts/vm builds for the guest. Each build.mk adds to PROGRAMS.
 PROGRAMS := $(OUT)/bin/bpftool
@@ -52,3 +52,11 @@ include $(wildcard */build.mk */*/build.mk)
 include $(shell find $(OUT) -path $(OUT)/bpftool -prune -o -name '*.d' -print 2>/dev/null)
 
 programs: $(PROGRAMS)
+
+# How scripts/lint is to read each group of sources.
+flags-user:
+	@echo $(TOOLS_CPPFLAGS) -I$(TREE_LIBBPF)/include
+flags-tree:
+	@echo $(UPSTREAM_CPPFLAGS)
+flags-bpf:
+	@echo $(BPF_FLAGS)
