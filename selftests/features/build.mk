@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+
+FEATURES_OUT := $(OUT)/selftests/features
+PROGRAMS += $(OUT)/bin/regraft $(OUT)/bin/rawreq
+PROGRAMS += $(FEATURES_OUT)/fail_nth.so $(FEATURES_OUT)/programs.bpf.o
+
+$(OUT)/bin/regraft $(OUT)/bin/rawreq: $(OUT)/bin/%: selftests/features/%.c \
+		selftests/tools/words.h include/uapi/linux/hookchain.h
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) -Iinclude/uapi $< -lmnl -o $@
+
+$(FEATURES_OUT)/fail_nth.so: selftests/features/fail_nth.c
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) -shared -fPIC $< -o $@
+
+# samples/module/build.mk has the rule.
+ifneq ($(KERNEL_BUILD),)
+PROGRAMS += $(MODULES_OUT)/selftests/features/built
+$(MODULES_OUT)/selftests/features/built: $(wildcard selftests/features/*_hook.c)
+endif

@@ -1,0 +1,210 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the tests of the kernel's own features share. They follow packets as the parity tests do.
+# They read hookctl's text, because an emulated guest takes most of a second to start jq.
+
+# shellcheck source=selftests/cli/lib.sh
+. "${BASH_SOURCE[0]%/*}/../cli/lib.sh"
+# shellcheck source=selftests/tools/parity.sh
+. "${BASH_SOURCE[0]%/*}/../tools/parity.sh"
+
+modules=$HOOKCHAIN_OUT/modules/${KERNEL_BUILD##*/}
+# shellcheck disable=SC2034 # The tests read it.
+sample_module=$modules/samples/module/hookchain_sample.ko
+declare -A ids=() counts=() notes=()
+
+# change POINT 'VERB WORD...'...: hookctl commands for that point of eth0.
+change()
+{
+	local line batch=''
+
+	for line in "${@:2}"; do
+		batch+="${line%% *} dev eth0 $1 ${line#* }"$'\n'
+	done
+	hookctl -b - <<<"$batch"
+}
+
+# add_bpf POINT 'NAME [WORD...]'...: attach mkprog's programs to eth0.
+add_bpf()
+{
+	local specs=("${@:2}")
+
+	change "$1" "${specs[@]/#/attach pinned $bpf/}"
+}
+
+# place POINT 'SELECTOR [WORD...]'...
+place()
+{
+	local specs=("${@:2}")
+
+	change "$1" "${specs[@]/#/place }"
+}
+
+# setup_kinds [PROGRAM...]: setup, with the logging programs that add_kind needs.
+# shellcheck disable=SC2120
+setup_kinds()
+{
+	setup 'x log name' 'tc log name' 'nft log name' 'b log name' "$@"
+}
+
+# add_kind POINT KIND...: tcx:x, tc:1/bpf/tc, nft:netdev/t/nft or bpf:b on eth0.
+add_kind()
+{
+	local kind
+
+	for kind in "${@:2}"; do
+		case $kind in
+		tcx) add_tcx eth0 "$1" x ;;
+		tc) add_tc eth0 "$1" 1 tc ;;
+		nft) add_nft eth0 "$1" nft 'dup to nft' ;;
+		bpf) add_bpf "$1" b ;;
+		esac
+	done
+}
+
+del_kind()
+{
+	case $2 in
+	tcx) del_tcx eth0 "$1" ;;
+	tc) tc filter del dev eth0 "$1" pref 1 ;;
+	nft) nft delete table netdev t ;;
+	bpf) change "$1" 'detach name b' ;;
+	esac
+}
+
+# load_programs: pin those of programs.bpf.c in $bpf/programs, and its maps in $bpf/maps.
+load_programs()
+{
+	bpftool prog loadall "$HOOKCHAIN_OUT/selftests/features/programs.bpf.o" "$bpf/programs" \
+		pinmaps "$bpf/maps"
+}
+
+# load_module FILE [PARAMETER...]: until the case ends.
+load_module()
+{
+	insmod "$@"
+	defer rmmod "$1"
+}
+
+# look POINT [DEV [NETNS]]: read a pipeline into $generation, $mode, $listed (KIND:NAME...)
+# and $placed (a line each). $ids, $counts (seen cont ok drop taken skipped) and $notes are
+# indexed by KIND:NAME.
+# shellcheck disable=SC2034 # The tests read these variables.
+look()
+{
+	local words key
+
+	ids=() counts=() notes=() listed='' placed=''
+	hookctl ${3:+-n "$3"} -s -d show dev "${2:-eth0}" "$1" >"$tmp/look"
+	{
+		read -r _ _ _ generation _ mode _
+		while read -r -a words && [ "${words[2]:-}" != standing ]; do
+			key=${words[1]:-}:${words[2]:-}
+			case ${words[0]:-} in
+			place) placed+=${placed:+$'\n'}${words[*]:1} ;;
+			[0-9]*)
+				listed+=${listed:+ }$key
+				ids[$key]=${words[0]} counts[$key]=${words[*]:3:6}
+				notes[$key]=${words[*]:9}
+				;;
+			esac
+		done
+	} <"$tmp/look"
+}
+
+# expect_listed POINT 'KIND:NAME...' [DEV [NETNS]]
+expect_listed()
+{
+	look "$1" "${@:3}"
+	expect "$listed" "$2" "$1, from line ${BASH_LINENO[0]}"
+}
+
+# expect_order POINT 'NAME...': show lists these, by the last part of each name, and a packet
+# meets them in that order.
+expect_order()
+{
+	local key last_parts=()
+
+	look "$1"
+	for key in $listed; do
+		last_parts+=("${key##*[:/]}")
+	done
+	expect "${last_parts[*]}" "$2" "$1 as shown, from line ${BASH_LINENO[0]}"
+	expect_story "$1" "$2 delivered"
+}
+
+# has_mode MODE POINT [DEV]
+has_mode()
+{
+	look "${@:2}"
+	[ "$mode" = "$1" ]
+}
+
+# has_dropped KIND:NAME POINT [DEV]
+has_dropped()
+{
+	local drops
+
+	look "${@:2}"
+	read -r _ _ _ drops _ <<<"${counts[$1]}"
+	((drops))
+}
+
+# expect_passed POINT 'N...' PORT[,PORT...] [WORD...]: how many packets reach each port.
+expect_passed()
+{
+	local got=() copies
+
+	route_of "$1"
+	settle
+	traffic "${route[@]}" port "${@:3}" >"$tmp/traffic"
+	while read -r _ _ _ _ copies _; do
+		got+=("$copies")
+	done <"$tmp/traffic"
+	expect "${got[*]}" "$2" "$1 ports $3, from line ${BASH_LINENO[0]}"
+}
+
+# flood POINT CPU...: start_traffic, behind the case's own commands so that those stay quick.
+flood()
+{
+	local cpu
+
+	for cpu in "${@:2}"; do
+		start_traffic "$cpu" "$1"
+	done
+	renice -n 10 -p "${!traffic_jobs[@]}" >/dev/null
+}
+
+# expect_no_leak: stop the traffic, none of which may have arrived.
+expect_no_leak()
+{
+	stop_traffic
+	expect "$received" 0 "arrivals out of $sent, from line ${BASH_LINENO[0]}"
+}
+
+# programs_are_gone GLOB: no loaded BPF program has such a name.
+programs_are_gone()
+{
+	[[ $(bpftool prog show) != *\ name\ $1\ * ]]
+}
+
+# start_monitor: its lines go to $tmp/events.
+start_monitor()
+{
+	hookctl monitor >"$tmp/events" &
+	# shellcheck disable=SC2034
+	monitor=$!
+	wait_until listening
+}
+
+# has_event GLOB
+has_event()
+{
+	local line
+
+	while IFS= read -r line; do
+		# shellcheck disable=SC2053
+		[[ $line != $1 ]] || return 0
+	done <"$tmp/events"
+	return 1
+}
