@@ -137,7 +137,8 @@ test_root_qdiscs_filter_sends_a_packet_through_ifb_once()
 	filter add dev eth0 parent 1: matchall action mirred egress redirect dev shaper
 	END
 	add_bpf egress a
-	expect_story egress 'a ifb delivered'
+	# Here mirred sends a clone, and the qdisc drops the original.
+	expect_story egress 'a ifb QDISC_DROP delivered'
 }
 
 run_tests "$@"
