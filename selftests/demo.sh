@@ -11,7 +11,7 @@ test_demo_counts_packets_where_they_are_dropped()
 		'[["nft",163,10],["tcx",153,3],["bpf",150,20],["tc",130,30]]'
 
 	# Ids depend on what ran before.
-	table() { sed -n '/^eth0 egress/,+5 { s/^ *\([0-9]*\|ID\) //; p }' "$1"; }
+	table() { sed -n '/^ *eth0 egress/,+5 { s/^ *\([0-9]\+\|ID\)\? *//; s/  */ /g; p }' "$1"; }
 	expect "$(table README.md)" "$(table "$tmp/output")"
 }
 
