@@ -19,8 +19,8 @@
 
 #include "../tools/words.h"
 
-#define REQUEST_SIZE	(16 << 20)
-#define REPLY_SIZE	(1 << 16)
+#define REQUEST_SIZE	(16UL * 1024 * 1024)
+#define REPLY_SIZE	(64UL * 1024)
 
 enum form { NEST, U32, U64, STRING, BINARY };
 
@@ -191,7 +191,7 @@ static void dump(int command, const char *meanwhile)
 		}
 	}
 	if (message->nlmsg_type != NLMSG_DONE)
-		errx(1, "the dump was refused");
+		errx(1, "the request was refused");
 	puts((flags | message->nlmsg_flags) & NLM_F_DUMP_INTR ? "interrupted" : "consistent");
 }
 
