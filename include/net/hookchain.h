@@ -98,8 +98,8 @@ int hookchain_tc_link(struct tcf_proto *tp);
 int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
 			 u32 classid, bool removal);
 int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack *extack);
-void hookchain_tc_ready(struct tcf_proto *tp);
-void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held);
+int hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held, struct netlink_ext_ack *extack);
+void hookchain_tc_recount(struct tcf_proto *tp, bool rtnl_held);
 void hookchain_tc_unlink(struct tcf_proto *tp);
 void hookchain_tc_flush(struct tcf_chain *chain);
 int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ext_ack *extack);
@@ -133,8 +133,13 @@ static inline int hookchain_tc_change(struct tcf_proto *tp, bool adds,
 	return 0;
 }
 
-static inline void hookchain_tc_ready(struct tcf_proto *tp) {}
-static inline void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held) {}
+static inline int hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held,
+					 struct netlink_ext_ack *extack)
+{
+	return 0;
+}
+
+static inline void hookchain_tc_recount(struct tcf_proto *tp, bool rtnl_held) {}
 static inline void hookchain_tc_unlink(struct tcf_proto *tp) {}
 static inline void hookchain_tc_flush(struct tcf_chain *chain) {}
 

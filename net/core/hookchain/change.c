@@ -43,30 +43,38 @@ static bool hookchain_link_is_new(const struct hookchain_link *link)
 }
 
 void hookchain_link_add(struct hookchain_change *change, struct hookchain_link *link,
-			struct list_head *before, struct hookchain_link *replaced)
+			struct list_head *before)
 {
-	bool is_new = !replaced || hookchain_link_is_new(replaced);
-
 	*link = (struct hookchain_link){
 		.added = true,
 		.derived = change->deriving,
-		.event = is_new ? HOOKCHAIN_EVENT_ADD : HOOKCHAIN_EVENT_UPDATE,
+		.event = HOOKCHAIN_EVENT_ADD,
 	};
 	list_add_tail(&link->node, before);
 }
 
 /* Returns true if nobody will miss the member, so that the caller frees it now. */
-bool hookchain_link_remove(struct hookchain_change *change, struct hookchain_link *link,
-			   bool replaced)
+bool hookchain_link_remove(struct hookchain_change *change, struct hookchain_link *link)
 {
-	if (replaced ? link->added : hookchain_link_is_new(link))
-		return true;
-
 	link->removed = true;
 	link->derived = change->deriving;
-	link->event = replaced ? HOOKCHAIN_NO_EVENT : HOOKCHAIN_EVENT_REMOVE;
+	if (hookchain_link_is_new(link))
+		return true;
+
+	link->event = HOOKCHAIN_EVENT_REMOVE;
 
 	return false;
+}
+
+/* Remove @old in favour of @link, which has been added. Returns as for a removal. */
+bool hookchain_link_replace(struct hookchain_change *change, struct hookchain_link *link,
+			    struct hookchain_link *old)
+{
+	if (!hookchain_link_remove(change, old))
+		link->event = HOOKCHAIN_EVENT_UPDATE;
+	old->event = HOOKCHAIN_NO_EVENT;
+
+	return old->added;
 }
 
 /* Close a link's part in a change. Returns true if the caller is to free the member. */
@@ -88,8 +96,7 @@ void hookchain_entry_add(struct hookchain_change *change, struct hookchain_point
 			 struct hookchain_entry *entry, struct hookchain_entry *before)
 {
 	hookchain_change_touch(change, point, HOOKCHAIN_NEED_BUILDING);
-	hookchain_link_add(change, &entry->link, before ? &before->link.node : &point->entries,
-			   NULL);
+	hookchain_link_add(change, &entry->link, before ? &before->link.node : &point->entries);
 }
 
 void hookchain_entry_replace(struct hookchain_change *change, struct hookchain_point *point,
@@ -97,8 +104,8 @@ void hookchain_entry_replace(struct hookchain_change *change, struct hookchain_p
 {
 	hookchain_change_touch(change, point, HOOKCHAIN_NEED_BUILDING);
 	hookchain_entry_inherit(entry, old);
-	hookchain_link_add(change, &entry->link, &old->link.node, &old->link);
-	if (hookchain_link_remove(change, &old->link, true))
+	hookchain_link_add(change, &entry->link, &old->link.node);
+	if (hookchain_link_replace(change, &entry->link, &old->link))
 		hookchain_entry_release(old);
 }
 
@@ -106,7 +113,7 @@ void hookchain_entry_remove(struct hookchain_change *change, struct hookchain_po
 			    struct hookchain_entry *entry)
 {
 	hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
-	if (hookchain_link_remove(change, &entry->link, false))
+	if (hookchain_link_remove(change, &entry->link))
 		hookchain_entry_release(entry);
 }
 
@@ -148,8 +155,8 @@ int hookchain_placement_add(struct hookchain_change *change, struct hookchain_po
 		return -ENOMEM;
 
 	placement->line = hookchain_line_get(line);
-	hookchain_link_add(change, &placement->link, before, old ? &old->link : NULL);
-	if (old && hookchain_link_remove(change, &old->link, true))
+	hookchain_link_add(change, &placement->link, before);
+	if (old && hookchain_link_replace(change, &placement->link, &old->link))
 		hookchain_placement_free(old);
 
 	return 0;
@@ -159,7 +166,7 @@ void hookchain_placement_remove(struct hookchain_change *change, struct hookchai
 				struct hookchain_placement *placement)
 {
 	hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
-	if (hookchain_link_remove(change, &placement->link, false))
+	if (hookchain_link_remove(change, &placement->link))
 		hookchain_placement_free(placement);
 }
 

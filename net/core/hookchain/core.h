@@ -184,7 +184,7 @@ struct hookchain_layout {
  * @retired: layouts of pipelines that packets may still be counting in
  * @upkeep: queued for upkeep.c
  * @stale: @pipeline could not be rebuilt
- * @incomplete: it is not safe to run until it has been rebuilt
+ * @incomplete: and lacks entries that should run
  * @last_tag: the tag last given to an entry
  * @change: what the open change does to it
  */
@@ -339,9 +339,10 @@ void hookchain_change_touch(struct hookchain_change *change, struct hookchain_po
 struct hookchain_point *hookchain_change_point(struct hookchain_change *change,
 					       struct net_device *dev, enum hookchain_point_id id);
 void hookchain_link_add(struct hookchain_change *change, struct hookchain_link *link,
-			struct list_head *before, struct hookchain_link *replaced);
-bool hookchain_link_remove(struct hookchain_change *change, struct hookchain_link *link,
-			   bool replaced);
+			struct list_head *before);
+bool hookchain_link_remove(struct hookchain_change *change, struct hookchain_link *link);
+bool hookchain_link_replace(struct hookchain_change *change, struct hookchain_link *link,
+			    struct hookchain_link *old);
 bool hookchain_link_settle(struct hookchain_link *link, bool commit);
 void hookchain_entry_add(struct hookchain_change *change, struct hookchain_point *point,
 			 struct hookchain_entry *entry, struct hookchain_entry *before);

@@ -95,7 +95,8 @@ static struct hookchain_entry *hookchain_nft_successor(const struct hookchain_po
 	struct hookchain_entry *entry;
 
 	hookchain_for_each(entry, &point->entries)
-		if (entry->kind == HOOKCHAIN_KIND_NFT && entry->nft.ops->priority >= priority)
+		if (entry->kind == HOOKCHAIN_KIND_NFT && !entry->leaving &&
+		    entry->nft.ops->priority >= priority)
 			return entry;
 
 	return NULL;
@@ -218,39 +219,45 @@ static void hookchain_nft_set_drop_policies(const struct list_head *batch)
 			WRITE_ONCE(nft_base_chain(nft_trans_chain(trans))->policy, NF_DROP);
 }
 
-/* A packet could pass a new chain before the commit and the old one after it,
- * finding both empty. Where that matters, the old one goes first.
- */
 static void hookchain_nft_mark_leaving(struct hookchain_change *change,
 				       struct hookchain_entry *entry)
 {
-	struct hookchain_point *point = entry->nft.point;
-	struct hookchain_entry *other;
-
 	entry->leaving = true;
-	if (!hookchain_terms_require(point))
-		return;
+	if (hookchain_terms_require(entry->nft.point))
+		hookchain_change_touch(change, entry->nft.point, HOOKCHAIN_NEED_TIDYING);
+}
 
-	hookchain_for_each(other, &point->entries)
-		if (other == entry || (other->kind == HOOKCHAIN_KIND_NFT && other->pending))
-			break;
-	if (other != entry)
-		list_move_tail(&entry->link.node, &other->link.node);
+/* A point closes while a new chain comes before one that it replaces. Avoid that
+ * where it can be done without changing the order of the chains that have rules,
+ * before the commit or after it.
+ */
+static void hookchain_nft_hand_over(struct hookchain_point *point)
+{
+	struct hookchain_entry *entry, *next, *first_new = NULL;
 
-	point->incomplete = true;
-	hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
+	hookchain_for_each_safe(entry, next, &point->entries) {
+		if (entry->kind != HOOKCHAIN_KIND_NFT)
+			continue;
+
+		if (entry->leaving && first_new)
+			list_move_tail(&entry->link.node, &first_new->link.node);
+		else if (!entry->leaving)
+			first_new = entry->pending ? first_new ?: entry : NULL;
+	}
 }
 
 static bool hookchain_nft_deletes_chain(struct nft_trans *trans)
 {
 	return (trans->msg_type == NFT_MSG_DELCHAIN || trans->msg_type == NFT_MSG_DESTROYCHAIN) &&
-	       !nft_trans_chain_update(trans) && hookchain_nft_is_on_devices(nft_trans_chain(trans));
+	       !nft_trans_chain_update(trans) &&
+	       hookchain_nft_is_on_devices(nft_trans_chain(trans));
 }
 
 /* The chains that @batch deletes are about to lose their rules, and be unhooked later. */
 void hookchain_nft_commit_begin(const struct list_head *batch)
 {
 	DEFINE_HOOKCHAIN_CHANGE(change);
+	struct hookchain_point *point;
 	struct nft_trans *trans;
 	bool required;
 
@@ -265,6 +272,8 @@ void hookchain_nft_commit_begin(const struct list_head *batch)
 		if (hookchain_nft_deletes_chain(trans))
 			hookchain_nft_update(&change, nft_trans_chain(trans),
 					     hookchain_nft_mark_leaving);
+	list_for_each_entry(point, &change.points, change.node)
+		hookchain_nft_hand_over(point);
 	required = !list_empty(&change.points);
 	hookchain_change_commit(&change, 0);
 	mutex_unlock(&hookchain_mutex);

@@ -8,9 +8,10 @@
 	err; \
 })
 
-/* What an operation refers to. Either may be missing. */
+/* What an operation refers to. Any part may be missing. */
 struct hookchain_target {
 	struct net_device *dev;
+	struct hookchain_point *point;
 	struct hookchain_line *old;
 };
 
@@ -29,15 +30,14 @@ static struct hookchain_line *hookchain_standing_rival(struct net *net,
 	return NULL;
 }
 
-static struct hookchain_line *hookchain_dev_rival(const struct net_device *dev,
-						  const struct hookchain_line *line)
+static struct hookchain_line *hookchain_point_rival(const struct hookchain_point *point,
+						    const struct hookchain_line *line)
 {
 	struct hookchain_line model = *line;
 
 	model.dev = NULL;
 
-	return dev ? hookchain_line_find(dev->hookchain_point[line->point], hookchain_line_rivals,
-					 &model) : NULL;
+	return hookchain_line_find(point, hookchain_line_rivals, &model);
 }
 
 static int hookchain_check_generation(struct hookchain_transaction *txn,
@@ -71,7 +71,8 @@ static int hookchain_target_find(struct hookchain_transaction *txn,
 		dev = hookchain_dev_by_name(txn->net, request->dev);
 
 	target->dev = dev;
-	target->old = hookchain_dev_rival(dev, line);
+	target->point = dev ? dev->hookchain_point[line->point] : NULL;
+	target->old = hookchain_point_rival(target->point, line);
 	if (request->dev && (line->dev || !target->old))
 		target->old = hookchain_standing_rival(txn->net, request, line) ?: target->old;
 
@@ -89,10 +90,9 @@ static int hookchain_target_find(struct hookchain_transaction *txn,
 	return hookchain_check_generation(txn, request, dev);
 }
 
-static const char *hookchain_dev_protector(const struct net_device *dev,
-					   const struct hookchain_line *line)
+static const char *hookchain_point_protector(const struct hookchain_point *point,
+					     const struct hookchain_line *line)
 {
-	const struct hookchain_point *point = dev->hookchain_point[line->point];
 	const struct hookchain_entry *entry = point ? hookchain_line_entry(point, line) : NULL;
 
 	return entry ? hookchain_terms_protector(point, entry) : NULL;
@@ -107,10 +107,10 @@ static const char *hookchain_line_protector(struct net *net, const struct hookch
 	if (line->placement)
 		return NULL;
 	if (!line->dev)
-		return hookchain_dev_protector(target->dev, line);
+		return hookchain_point_protector(target->point, line);
 
 	for_each_netdev_dump(net, dev, ifindex)
-		if (hookchain_dev_protector(dev, line))
+		if (hookchain_point_protector(dev->hookchain_point[line->point], line))
 			return line->terms.owner;
 
 	return line->terms.flags & HOOKCHAIN_FLAG_PROTECTED ? line->terms.owner : NULL;
@@ -139,18 +139,16 @@ static void hookchain_target_withdraw(struct hookchain_transaction *txn,
 	if (old->dev)
 		hookchain_standing_withdraw(&txn->change, txn->net, hookchain_line_is, old);
 	else
-		hookchain_lines_withdraw(&txn->change, target->dev->hookchain_point[old->point],
-					 hookchain_line_is, old);
+		hookchain_lines_withdraw(&txn->change, target->point, hookchain_line_is, old);
 }
 
-static int hookchain_deny_missing(struct hookchain_transaction *txn, const struct net_device *dev,
+static int hookchain_deny_missing(struct hookchain_transaction *txn,
+				  const struct hookchain_point *point,
 				  const struct hookchain_line *line)
 {
-	const struct hookchain_line *standing = NULL;
+	const struct hookchain_line *standing;
 
-	if (dev)
-		standing = hookchain_line_find(dev->hookchain_point[line->point],
-					       hookchain_line_is_namesake, line);
+	standing = hookchain_line_find(point, hookchain_line_is_namesake, line);
 	if (standing)
 		return hookchain_deny(txn, -ENOENT, "It comes from the standing line for %.40s",
 				      standing->dev);
@@ -172,7 +170,7 @@ static int hookchain_stage_removal(struct hookchain_transaction *txn,
 	if (err)
 		return err;
 	if (!target.old)
-		return hookchain_deny_missing(txn, target.dev, line);
+		return hookchain_deny_missing(txn, target.point, line);
 
 	err = hookchain_check_may_remove(txn, &target, line->terms.owner);
 	if (err)

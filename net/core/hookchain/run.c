@@ -538,6 +538,8 @@ bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path)
 
 	hookchain_skb_prepare(skb, false);
 	fate = hookchain_run_skipping(skb, pipeline, skip, false);
+	if (fate == HOOKCHAIN_FATE_PASSED)
+		nf_skip_egress(skb, false);
 out:
 	rcu_read_unlock_bh();
 

@@ -67,9 +67,8 @@ int hookchain_standing_add(struct hookchain_change *change, struct net *net,
 	change->standing = hn;
 	hookchain_key_get(line->point);
 	hookchain_link_add(change, &hookchain_line_get(line)->link,
-			   old && !line->placement ? &old->link.node : &hn->standing,
-			   old ? &old->link : NULL);
-	if (old && hookchain_link_remove(change, &old->link, true))
+			   old && !line->placement ? &old->link.node : &hn->standing);
+	if (old && hookchain_link_replace(change, &line->link, &old->link))
 		hookchain_standing_free(old);
 
 	return 0;
@@ -96,7 +95,7 @@ void hookchain_standing_withdraw(struct hookchain_change *change, struct net *ne
 			continue;
 
 		change->standing = hn;
-		if (hookchain_link_remove(change, &line->link, false))
+		if (hookchain_link_remove(change, &line->link))
 			hookchain_standing_free(line);
 	}
 }

@@ -203,25 +203,12 @@ err_free:
 	return err;
 }
 
-/**
- * hookchain_tc_program - a cls_bpf filter's programs are about to change
- * @tp: the filter
- * @prog: what will be its first program, or NULL
- * @direct: it will be the only one, run in software, and its result is the action
- * @classid: its class
- * @removal: one of the programs is being deleted
- *
- * Return: 0 or an errno; always 0 for a removal.
- */
-int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
-			 u32 classid, bool removal)
+static int hookchain_tc_set_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
+				    u32 classid, enum hookchain_need need)
 {
-	struct hookchain_tc_program old;
 	struct hookchain_tc_filter *filter;
+	struct hookchain_tc_program old;
 	int err;
-
-	if (!READ_ONCE(tp->hookchain))
-		return 0;
 
 	guard(mutex)(&hookchain_mutex);
 	filter = tp->hookchain;
@@ -236,73 +223,37 @@ int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool
 	if (prog)
 		hookchain_tc_name(filter, hookchain_prog_name(prog));
 
-	err = hookchain_tc_commit(tp->chain->block->hookchain, filter, false,
-				  removal ? HOOKCHAIN_NEED_TIDYING : HOOKCHAIN_NEED_BUILDING);
+	err = hookchain_tc_commit(tp->chain->block->hookchain, filter, false, need);
 	if (err)
 		filter->program = old;
 
 	return err;
 }
-EXPORT_SYMBOL_GPL(hookchain_tc_program);
 
-static void hookchain_tc_set_ready(struct tcf_proto *tp, bool ready)
+/**
+ * hookchain_tc_program - a cls_bpf filter's programs are about to change
+ * @tp: the filter
+ * @prog: what will be its first program, or NULL
+ * @direct: it will be the only one, run in software, and its result is the action
+ * @classid: its class
+ * @removal: one of the programs is being deleted
+ *
+ * Return: 0 or an errno; always 0 for a removal.
+ */
+int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool direct,
+			 u32 classid, bool removal)
 {
-	struct hookchain_tc_binding *binding;
-	struct hookchain_entry *entry;
-	DEFINE_HOOKCHAIN_CHANGE(change);
+	if (!READ_ONCE(tp->hookchain))
+		return 0;
+	if (!removal)
+		return hookchain_tc_set_program(tp, prog, direct, classid, HOOKCHAIN_NEED_BUILDING);
 
-	guard(mutex)(&hookchain_mutex);
-	if (!tp->hookchain)
-		return;
-
-	WRITE_ONCE(tp->hookchain->ready, ready);
-	hookchain_tc_for_each_binding(binding, tp->chain->block->hookchain) {
-		entry = hookchain_tc_entry_at(binding, tp->prio);
-		if (entry && !entry->tc.is_span && entry->pending == ready) {
-			entry->pending = !ready;
-			hookchain_entry_update(&change, binding->point, entry,
-					       HOOKCHAIN_NEED_NOTHING);
-		}
-	}
-	hookchain_change_commit(&change, 0);
-}
-
-static bool hookchain_tc_awaits_rule(const struct tcf_proto *tp)
-{
-	const struct hookchain_tc_filter *filter;
-
-	guard(rcu)();
-	filter = READ_ONCE(tp->hookchain);
-
-	return filter && !READ_ONCE(filter->ready);
-}
-
-/* @tp has been given a rule. */
-void hookchain_tc_ready(struct tcf_proto *tp)
-{
-	if (hookchain_tc_awaits_rule(tp))
-		hookchain_tc_set_ready(tp, true);
-}
-
-/* u32 lists its root table along with its rules. */
-static int hookchain_tc_count_rule(struct tcf_proto *tp, void *rule, struct tcf_walker *walker)
-{
-	return walker->count > !strcmp(tp->ops->kind, "u32") ? -1 : 0;
-}
-
-/* One of @tp's rules is about to be deleted. Its last leaves it with no effect. */
-void hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held)
-{
-	struct tcf_walker walker = { .fn = hookchain_tc_count_rule };
-
-	if (!READ_ONCE(tp->hookchain) || !tp->ops->walk)
-		return;
-
-	tp->ops->walk(tp, &walker, rtnl_held);
-	if (!walker.stop)
-		hookchain_tc_set_ready(tp, false);
+	hookchain_tc_set_program(tp, prog, direct, classid, HOOKCHAIN_NEED_TIDYING);
 	hookchain_drain();
+
+	return 0;
 }
+EXPORT_SYMBOL_GPL(hookchain_tc_program);
 
 static void hookchain_tc_filter_free(struct hookchain_tc_filter *filter)
 {

@@ -74,7 +74,7 @@ static int hookchain_tc_demote(struct hookchain_tc_block *block, struct hookchai
 	return err;
 }
 
-/* A request is about to replace one of @tp's rules or, if @adds, to add one. */
+/* A request is about to replace or delete one of @tp's rules or, if @adds, to add one. */
 int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack *extack)
 {
 	struct tcf_block *tcf = tp->chain->block;

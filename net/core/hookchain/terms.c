@@ -113,19 +113,27 @@ static bool hookchain_row_can_satisfy(const struct hookchain_row *row,
 	       hookchain_line_matches(line, row->entry);
 }
 
+/* A packet could pass a pending entry before the commit and a leaving one after
+ * it, and find both empty. In that order they meet no requirement.
+ */
 static bool hookchain_requirement_is_met(const struct hookchain_line *line,
 					 const struct hookchain_pipeline *pipeline)
 {
-	bool until_commit = false, from_commit = false;
-	const struct hookchain_row *row;
+	bool until_commit = false, from_commit = false, pending = false;
+	const struct hookchain_entry *entry;
 	unsigned int i;
 
 	for (i = 0; pipeline && i < pipeline->len; i++) {
-		row = &pipeline->layout->rows[i];
-		if (hookchain_row_can_satisfy(row, line)) {
-			until_commit |= !row->entry->pending;
-			from_commit |= !row->entry->leaving;
-		}
+		if (!hookchain_row_can_satisfy(&pipeline->layout->rows[i], line))
+			continue;
+
+		entry = pipeline->layout->rows[i].entry;
+		if (pending && entry->leaving && !entry->pending)
+			return false;
+
+		pending |= entry->pending;
+		until_commit |= !entry->pending;
+		from_commit |= !entry->leaving;
 	}
 
 	return until_commit && from_commit;
