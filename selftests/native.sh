@@ -141,4 +141,14 @@ test_root_qdiscs_filter_sends_a_packet_through_ifb_once()
 	expect_story egress 'a ifb QDISC_DROP delivered'
 }
 
+test_frame_sent_past_the_qdisc_meets_nft_on_the_lower_device()
+{
+	add_peer 0
+	ip link add link eth0 name vlan5 up type vlan id 5
+	add_nft eth0 egress lower
+	hookctl attach dev vlan5 egress filter 'port 1' drop
+	send egress dev vlan5 via bypass
+	expect "$(nft_runs lower)" 1
+}
+
 run_tests "$@"

@@ -182,6 +182,19 @@ test_filter_that_a_container_changes_is_no_longer_the_hosts()
 	expect_passed egress 0 9000
 }
 
+test_filter_that_a_container_thins_out_is_no_longer_the_hosts()
+{
+	add_container
+	tc -n peer0 -b - <<-END
+	qdisc add dev eth0 clsact
+	filter add dev eth0 ingress pref 1 protocol ip handle 1 flower src_ip 10.0.0.1 action drop
+	filter add dev eth0 ingress pref 1 protocol ip handle 2 flower src_ip 10.0.0.9 action drop
+	END
+	by_host place tc required
+	as_container tc filter del dev eth0 ingress pref 1 protocol ip handle 1 flower
+	expect_passed egress 0 9000
+}
+
 test_hosts_lines_stay_on_a_device_that_a_container_moves()
 {
 	local output inner

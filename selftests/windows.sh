@@ -136,6 +136,18 @@ test_required_chain_is_deleted_with_no_window()
 	expect_no_leak
 }
 
+test_u32_table_without_a_rule_does_not_satisfy_required()
+{
+	add_peer 0
+	place ingress 'tc required'
+	add_filters eth0 ingress 'pref 1 handle 1: u32 divisor 256'
+	expect_passed ingress 0 9000
+	add_filters eth0 ingress 'pref 1 handle ::1 u32 match ip dport 9001 0xffff action drop'
+	expect_passed ingress '1 0' 9000,9001
+	tc filter del dev eth0 ingress pref 1 handle 800::1 u32
+	expect_passed ingress 0 9000
+}
+
 test_required_filter_loses_its_last_rule_with_no_window()
 {
 	local filter='dev eth0 ingress pref 1'

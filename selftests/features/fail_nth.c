@@ -2,9 +2,9 @@
 /*
  * FAIL_NTH=N LD_PRELOAD=fail_nth.so COMMAND
  *
- * Fail the Nth allocation that the kernel makes for COMMAND's netlink requests and its BPF attach
- * and detach calls, and then write "injected" to standard error. Other system calls do not count,
- * since starting a program takes thousands of allocations.
+ * Fail the Nth allocation that the kernel makes for COMMAND's netlink changes and its BPF attach
+ * and detach calls, and then write "injected" to standard error. Nothing else counts, since
+ * starting a program and its queries take thousands of allocations.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -12,6 +12,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/bpf.h>
+#include <linux/netfilter/nfnetlink.h>
+#include <linux/rtnetlink.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,11 +69,19 @@ static long call(long number, const long *args, int counts)
 	return result;
 }
 
+/* nft's changes begin with a batch header, which has no subsystem. */
+static int is_change(const struct nlmsghdr *request)
+{
+	return (request->nlmsg_flags & NLM_F_DUMP) != NLM_F_DUMP &&
+	       request->nlmsg_type != RTM_GETLINK &&
+	       NFNL_SUBSYS_ID(request->nlmsg_type) != NFNL_SUBSYS_NFTABLES;
+}
+
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
 	const long args[ARGS] = { fd, (long)message, flags };
 
-	return call(SYS_sendmsg, args, 1);
+	return call(SYS_sendmsg, args, is_change(message->msg_iov->iov_base));
 }
 
 ssize_t sendto(int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to,
@@ -79,14 +89,14 @@ ssize_t sendto(int fd, const void *data, size_t size, int flags, __CONST_SOCKADD
 {
 	const long args[ARGS] = { fd, (long)data, size, flags, (long)to.__sockaddr__, to_size };
 
-	return call(SYS_sendto, args, 1);
+	return call(SYS_sendto, args, is_change(data));
 }
 
 ssize_t send(int fd, const void *data, size_t size, int flags)
 {
 	const long args[ARGS] = { fd, (long)data, size, flags };
 
-	return call(SYS_sendto, args, 1);
+	return call(SYS_sendto, args, is_change(data));
 }
 
 long syscall(long number, ...)
