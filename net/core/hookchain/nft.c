@@ -207,27 +207,42 @@ void hookchain_nft_rename(struct nft_chain *chain)
 }
 EXPORT_SYMBOL_GPL(hookchain_nft_rename);
 
-/* nf_tables would do this only after unhooking the chains that these replace. */
+/* nf_tables would do this only after unhooking the chains that these replace. A
+ * new chain has a genmask, and may get its policy from a later update.
+ */
 static void hookchain_nft_set_drop_policies(const struct list_head *batch)
 {
 	struct nft_trans *trans;
 
 	list_for_each_entry(trans, batch, list)
-		if (trans->msg_type == NFT_MSG_NEWCHAIN && !nft_trans_chain_update(trans) &&
+		if (trans->msg_type == NFT_MSG_NEWCHAIN && nft_trans_chain(trans)->genmask &&
 		    nft_trans_chain_policy(trans) == NF_DROP &&
 		    hookchain_nft_is_on_devices(nft_trans_chain(trans)))
 			WRITE_ONCE(nft_base_chain(nft_trans_chain(trans))->policy, NF_DROP);
 }
 
+static bool hookchain_nft_has_pending(const struct hookchain_point *point)
+{
+	const struct hookchain_entry *entry;
+
+	hookchain_for_each(entry, &point->entries)
+		if (entry->kind == HOOKCHAIN_KIND_NFT && entry->pending)
+			return true;
+
+	return false;
+}
+
 static void hookchain_nft_mark_leaving(struct hookchain_change *change,
 				       struct hookchain_entry *entry)
 {
+	struct hookchain_point *point = entry->nft.point;
+
 	entry->leaving = true;
-	if (hookchain_terms_require(entry->nft.point))
-		hookchain_change_touch(change, entry->nft.point, HOOKCHAIN_NEED_TIDYING);
+	if (hookchain_terms_require(point) || hookchain_nft_has_pending(point))
+		hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
 }
 
-/* A point closes while a new chain comes before one that it replaces. Avoid that
+/* A packet that meets a new chain before the old one can find both empty. Avoid that
  * where it can be done without changing the order of the chains that have rules,
  * before the commit or after it.
  */
@@ -256,10 +271,10 @@ static bool hookchain_nft_deletes_chain(struct nft_trans *trans)
 /* The chains that @batch deletes are about to lose their rules, and be unhooked later. */
 void hookchain_nft_commit_begin(const struct list_head *batch)
 {
+	bool changed = false, required = false;
 	DEFINE_HOOKCHAIN_CHANGE(change);
 	struct hookchain_point *point;
 	struct nft_trans *trans;
-	bool required;
 
 	list_for_each_entry(trans, batch, list)
 		if (hookchain_nft_deletes_chain(trans))
@@ -272,17 +287,22 @@ void hookchain_nft_commit_begin(const struct list_head *batch)
 		if (hookchain_nft_deletes_chain(trans))
 			hookchain_nft_update(&change, nft_trans_chain(trans),
 					     hookchain_nft_mark_leaving);
-	list_for_each_entry(point, &change.points, change.node)
+	list_for_each_entry(point, &change.points, change.node) {
 		hookchain_nft_hand_over(point);
-	required = !list_empty(&change.points);
+		required |= hookchain_terms_require(point);
+		changed = true;
+	}
 	hookchain_change_commit(&change, 0);
+	if (changed)
+		hookchain_drain_note();
 	mutex_unlock(&hookchain_mutex);
 
-	/* Here a moment of dropping too much is better than one of dropping too little. */
-	if (required) {
+	if (changed)
 		hookchain_drain();
+
+	/* Here a moment of dropping too much is better than one of dropping too little. */
+	if (required)
 		hookchain_nft_set_drop_policies(batch);
-	}
 }
 EXPORT_SYMBOL_GPL(hookchain_nft_commit_begin);
 

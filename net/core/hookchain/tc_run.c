@@ -29,7 +29,8 @@ static __always_inline void hookchain_tc_reset(struct sk_buff *skb, struct hookc
 {
 	run->progress.tc_passes = 1;
 	run->tc_result = (struct tcf_result){};
-	skb->tc_skip_classify &= run->progress.from_ifb;
+	if (unlikely(skb->tc_skip_classify) && !run->progress.from_ifb)
+		skb->tc_skip_classify = 0;
 	tc_skb_cb(skb)->mru = 0;
 	tc_skb_cb(skb)->post_ct = false;
 	tcf_set_drop_reason(skb, hookchain_drop_reason(skb_at_tc_ingress(skb)));
