@@ -148,14 +148,13 @@ add_peer()
 
 	for n; do
 		printf -v mac 02:00:0a:00:%02x "$n"
+		add_ns "peer$n"
 		ip -b - <<-END
-		netns add peer$n
 		link add eth$n address $mac:01 up type veth peer eth0 address $mac:02 netns peer$n
 		address add 10.0.$n.1/24 dev eth$n
 		neighbour add 10.0.$n.2 lladdr $mac:02 dev eth$n
 		END
 		ip -n "peer$n" -b - <<-END
-		link set eth0 addrgenmode none
 		link set eth0 up
 		address add 10.0.$n.2/24 dev eth0
 		neighbour add 10.0.$n.1 lladdr $mac:01 dev eth0
