@@ -117,23 +117,33 @@ test_removal_takes_effect()
 variants test_attach_succeeds_or_fails_whole tcx tc nft bpf
 variants test_removal_takes_effect tcx tc nft bpf
 
-# A rename cannot be refused once it has begun.
+# A rename cannot be refused once it has begun. The point may reopen before hookctl gets to look,
+# but closing and reopening each cost a generation. hookchain's allocations come in one series.
 test_standing_line_that_cannot_be_applied_closes_the_point_until_it_can()
 {
-	local n=0 output=injected
+	local n=0 output=injected closings=0 expected
 
 	setup_failures
 	add_dummies other
 	hookctl attach dev wan0 ingress pinned "$bpf/guard" standing
 	while [[ $output == *injected* ]]; do
 		((++n))
+		look ingress other
+		expected=$((generation + 1))
 		output=$(failing ip link set other name wan0 2>&1) || :
 		[ -e /sys/class/net/wan0 ] || continue
 		look ingress wan0
 		[[ $listed == bpf:guard || $mode == closed ]] || fail "allocation $n: wan0 is open"
 		wait_until has_guard wan0
+		if ((generation != expected)); then
+			expect "$generation" $((expected + 2)) "allocation $n: the generation"
+			((++closings))
+		elif ((closings)); then
+			break
+		fi
 		ip link set wan0 name other
 	done
+	((closings)) || fail 'no failure closed the point'
 }
 
 has_guard()

@@ -69,11 +69,16 @@ static long call(long number, const long *args, int counts)
 	return result;
 }
 
-/* nft's changes begin with a batch header, which has no subsystem. */
+/*
+ * nft's changes begin with a batch header, which has no subsystem. ip first probes with an empty
+ * RTM_NEWLINK, and waits for ever if the answer is lost.
+ */
 static int is_change(const struct nlmsghdr *request)
 {
 	return (request->nlmsg_flags & NLM_F_DUMP) != NLM_F_DUMP &&
 	       request->nlmsg_type != RTM_GETLINK &&
+	       !(request->nlmsg_type == RTM_NEWLINK &&
+		 request->nlmsg_len == NLMSG_LENGTH(sizeof(struct ifinfomsg))) &&
 	       NFNL_SUBSYS_ID(request->nlmsg_type) != NFNL_SUBSYS_NFTABLES;
 }
 
