@@ -11,6 +11,7 @@
 
 static unsigned long hookchain_drain_state;
 
+/* Call after the publication. */
 void hookchain_drain_note(void)
 {
 	lockdep_assert_held(&hookchain_mutex);
@@ -18,7 +19,7 @@ void hookchain_drain_note(void)
 	WRITE_ONCE(hookchain_drain_state, get_state_synchronize_rcu());
 }
 
-/* This rarely has to wait. */
+/* Waits only if the last such publication is less than a grace period old. */
 void hookchain_drain(void)
 {
 	lockdep_assert_not_held(&hookchain_mutex);
