@@ -97,7 +97,7 @@ static void hookchain_tc_binding_clear(struct hookchain_change *change,
 	struct hookchain_entry *entry, *next;
 
 	hookchain_for_each_safe(entry, next, &binding->point->entries)
-		if (entry->kind == HOOKCHAIN_KIND_TC && entry->tc.binding == binding)
+		if (hookchain_tc_entry_is_of(entry, binding))
 			hookchain_entry_remove(change, binding->point, entry);
 }
 

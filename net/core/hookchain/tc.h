@@ -60,6 +60,12 @@ static inline bool hookchain_tc_is_followed(const struct tcf_chain *chain)
 	       (tcf_block_shared(chain->block) || READ_ONCE(chain->block->hookchain));
 }
 
+static inline bool hookchain_tc_entry_is_of(const struct hookchain_entry *entry,
+					    const struct hookchain_tc_binding *binding)
+{
+	return entry->kind == HOOKCHAIN_KIND_TC && entry->tc.binding == binding;
+}
+
 static inline u32 hookchain_tc_first_prio(const struct hookchain_entry *entry)
 {
 	return entry->tc.first->tp->prio;

@@ -53,12 +53,6 @@ const struct bpf_prog *hookchain_tc_direct_prog(const struct hookchain_entry *en
 	return program->direct ? hookchain_tc_prog(entry) : NULL;
 }
 
-static bool hookchain_tc_entry_is_of(const struct hookchain_entry *entry,
-				     const struct hookchain_tc_binding *binding)
-{
-	return entry->kind == HOOKCHAIN_KIND_TC && entry->tc.binding == binding;
-}
-
 struct hookchain_entry *hookchain_tc_entry_at(const struct hookchain_tc_binding *binding, u32 prio)
 {
 	struct hookchain_entry *entry;

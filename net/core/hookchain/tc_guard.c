@@ -18,8 +18,7 @@ static bool hookchain_tc_is_protected(const struct hookchain_tc_binding *binding
 
 	only = hookchain_tc_entry_at(binding, prio);
 	hookchain_for_each(entry, &point->entries) {
-		if (entry->kind != HOOKCHAIN_KIND_TC || entry->tc.binding != binding ||
-		    (prio && entry != only))
+		if (!hookchain_tc_entry_is_of(entry, binding) || (prio && entry != only))
 			continue;
 
 		owner = hookchain_terms_protector(point, entry);
