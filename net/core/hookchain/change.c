@@ -245,7 +245,7 @@ int hookchain_point_report(const struct hookchain_point *point, hookchain_tell_t
 	struct hookchain_news news = {
 		.dev = point->dev,
 		.point = point->id,
-		.generation = point->dev->hookchain_generation[point->id] + 1,
+		.generation = hookchain_generation(point->dev, point->id) + 1,
 	};
 	int err = 0;
 

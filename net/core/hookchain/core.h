@@ -214,6 +214,12 @@ struct hookchain_point {
 	} change;
 };
 
+/* It lasts as long as the device, so that generations never restart. */
+struct hookchain_dev {
+	struct hookchain_point *points[HOOKCHAIN_POINTS];
+	u64 generations[HOOKCHAIN_POINTS];
+};
+
 struct hookchain_net {
 	struct net *net;
 	struct list_head standing;
@@ -321,12 +327,25 @@ void hookchain_stats_collect(const struct hookchain_point *point);
 extern struct list_head hookchain_points;
 void hookchain_key_get(enum hookchain_point_id id);
 void hookchain_key_put(enum hookchain_point_id id);
+struct hookchain_dev *hookchain_dev_get(struct net_device *dev);
 struct hookchain_point *hookchain_point_get(struct net_device *dev, enum hookchain_point_id id);
 void hookchain_point_put(struct hookchain_point *point);
 enum hookchain_mode hookchain_dev_mode(const struct net_device *dev, enum hookchain_point_id id,
 				       const struct hookchain_pipeline *pipeline);
 void hookchain_dev_publish(struct net_device *dev, enum hookchain_point_id id);
 void hookchain_dev_advance(struct net_device *dev, enum hookchain_point_id id);
+
+/* NULL while the point is not in use. */
+static inline struct hookchain_point *hookchain_point(const struct net_device *dev,
+						      enum hookchain_point_id id)
+{
+	return dev->hookchain ? dev->hookchain->points[id] : NULL;
+}
+
+static inline u64 hookchain_generation(const struct net_device *dev, enum hookchain_point_id id)
+{
+	return dev->hookchain_generation + (dev->hookchain ? dev->hookchain->generations[id] : 0);
+}
 
 static inline enum hookchain_point_id hookchain_point_id(bool ingress)
 {

@@ -48,7 +48,7 @@ static void hookchain_dev_withdraw(struct net_device *dev, hookchain_line_test_t
 	int id;
 
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
-		hookchain_lines_withdraw(&change, dev->hookchain_point[id], test, context);
+		hookchain_lines_withdraw(&change, hookchain_point(dev, id), test, context);
 	hookchain_change_commit(&change, 0);
 }
 
@@ -116,8 +116,8 @@ static void hookchain_dev_arrive(struct net_device *dev)
 	int id;
 
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
-		if (dev->hookchain_point[id])
-			hookchain_point_adopt(&change, dev->hookchain_point[id]);
+		if (hookchain_point(dev, id))
+			hookchain_point_adopt(&change, hookchain_point(dev, id));
 	hookchain_change_commit(&change, 0);
 
 	hookchain_standing_bind(dev);
@@ -173,12 +173,12 @@ void hookchain_dev_free(struct net_device *dev)
 	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
-	if (!memchr_inv(dev->hookchain_point, 0, sizeof(dev->hookchain_point)))
+	if (!dev->hookchain)
 		return;
 
 	guard(mutex)(&hookchain_mutex);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-		point = dev->hookchain_point[id];
+		point = hookchain_point(dev, id);
 		if (!point)
 			continue;
 
@@ -186,4 +186,5 @@ void hookchain_dev_free(struct net_device *dev)
 			hookchain_entry_remove(&change, point, entry);
 	}
 	hookchain_change_commit(&change, 0);
+	kfree(dev->hookchain);
 }

@@ -81,8 +81,6 @@ static int __init hookchain_init(void)
 {
 	int err;
 
-	BUILD_BUG_ON(ARRAY_SIZE(((struct net_device *)NULL)->hookchain_point) != HOOKCHAIN_POINTS);
-
 	err = register_pernet_subsys(&hookchain_net_ops) ?:
 	      register_netdevice_notifier(&hookchain_dev_notifier) ?:
 	      hookchain_upkeep_init() ?:

@@ -74,7 +74,7 @@ int hookchain_nl_get_start(struct netlink_callback *cb)
 
 static bool hookchain_point_is_empty(const struct net_device *dev, enum hookchain_point_id id)
 {
-	const struct hookchain_point *point = dev->hookchain_point[id];
+	const struct hookchain_point *point = hookchain_point(dev, id);
 
 	return hookchain_dev_mode(dev, id, NULL) != HOOKCHAIN_MODE_CLOSED &&
 	       (!point || (list_empty(&point->entries) && list_empty(&point->placements)));
@@ -118,7 +118,7 @@ static int hookchain_dump_only_dev(struct sk_buff *skb, struct netlink_callback 
 	}
 
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
-		generation += dev->hookchain_generation[id];
+		generation += hookchain_generation(dev, id);
 	hookchain_dump_set_seq(cb, generation);
 
 	return hookchain_dump_dev(skb, cb, dev);

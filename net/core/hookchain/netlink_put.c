@@ -263,10 +263,10 @@ int hookchain_nl_put_pipeline(struct sk_buff *skb, const struct hookchain_envelo
 			      struct net_device *dev, enum hookchain_point_id id, bool with_stats,
 			      unsigned int *done)
 {
-	const struct hookchain_point *point = dev->hookchain_point[id];
+	const struct hookchain_point *point = hookchain_point(dev, id);
 	const struct hookchain_pipeline *pipeline = NULL;
 	void *header = hookchain_message_begin(skb, envelope);
-	u64 generation = dev->hookchain_generation[id];
+	u64 generation = hookchain_generation(dev, id);
 	unsigned int before = *done;
 	int err;
 
@@ -312,7 +312,7 @@ static int hookchain_put_subject(struct sk_buff *skb, const struct hookchain_new
 		return hookchain_put_line(skb, HOOKCHAIN_A_CHANGE_ENTRY,
 					  HOOKCHAIN_A_CHANGE_PLACEMENT, news->line);
 
-	hookchain_view_entry(&view, news->dev->hookchain_point[news->point], news->entry);
+	hookchain_view_entry(&view, hookchain_point(news->dev, news->point), news->entry);
 
 	return hookchain_put_entry(skb, HOOKCHAIN_A_CHANGE_ENTRY, &view, 0);
 }

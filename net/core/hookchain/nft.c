@@ -147,7 +147,7 @@ void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
 
 	guard(mutex)(&hookchain_mutex);
 
-	point = ops->dev->hookchain_point[hookchain_point_id(ingress)];
+	point = hookchain_point(ops->dev, hookchain_point_id(ingress));
 	entry = hookchain_nft_find(point, ops);
 	if (WARN_ON_ONCE(!entry))
 		return;
@@ -173,7 +173,7 @@ static void hookchain_nft_update(struct hookchain_change *change, const struct n
 
 	list_for_each_entry(hook, &nft_base_chain(chain)->hook_list, list) {
 		for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-			entry = hookchain_nft_find(hook->ops.dev->hookchain_point[id], &hook->ops);
+			entry = hookchain_nft_find(hookchain_point(hook->ops.dev, id), &hook->ops);
 			if (entry)
 				update(change, entry);
 		}

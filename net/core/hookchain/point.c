@@ -23,17 +23,27 @@ void hookchain_key_put(enum hookchain_point_id id)
 	static_branch_dec(hookchain_key(id));
 }
 
+struct hookchain_dev *hookchain_dev_get(struct net_device *dev)
+{
+	lockdep_assert_held(&hookchain_mutex);
+
+	if (!dev->hookchain)
+		dev->hookchain = kzalloc(sizeof(*dev->hookchain), GFP_KERNEL_ACCOUNT);
+
+	return dev->hookchain;
+}
+
 /* Find or make a point. */
 struct hookchain_point *hookchain_point_get(struct net_device *dev, enum hookchain_point_id id)
 {
-	struct hookchain_point *point = dev->hookchain_point[id];
+	struct hookchain_point *point = hookchain_point(dev, id);
 
 	lockdep_assert_held(&hookchain_mutex);
 
 	if (point)
 		return point;
 
-	point = kzalloc(sizeof(*point), GFP_KERNEL_ACCOUNT);
+	point = hookchain_dev_get(dev) ? kzalloc(sizeof(*point), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!point)
 		return NULL;
 
@@ -46,7 +56,7 @@ struct hookchain_point *hookchain_point_get(struct net_device *dev, enum hookcha
 	INIT_LIST_HEAD(&point->upkeep);
 	INIT_LIST_HEAD(&point->change.node);
 	list_add_tail(&point->node, &hookchain_points);
-	dev->hookchain_point[id] = point;
+	dev->hookchain->points[id] = point;
 	hookchain_key_get(id);
 
 	return point;
@@ -65,7 +75,7 @@ void hookchain_point_put(struct hookchain_point *point)
 	list_del(&point->retired);
 	list_del(&point->upkeep);
 	list_del(&point->node);
-	point->dev->hookchain_point[point->id] = NULL;
+	point->dev->hookchain->points[point->id] = NULL;
 	hookchain_key_put(point->id);
 	kfree(point);
 }
@@ -74,7 +84,7 @@ void hookchain_point_put(struct hookchain_point *point)
 enum hookchain_mode hookchain_dev_mode(const struct net_device *dev, enum hookchain_point_id id,
 				       const struct hookchain_pipeline *pipeline)
 {
-	const struct hookchain_point *point = dev->hookchain_point[id];
+	const struct hookchain_point *point = hookchain_point(dev, id);
 
 	if (dev->hookchain_unbound & BIT(id) ||
 	    (point && (point->incomplete || !hookchain_terms_are_met(point, pipeline))))
@@ -95,7 +105,7 @@ static void hookchain_pipeline_switch_off_removed(struct hookchain_pipeline *pip
 /* The one store that changes what packets meet. It cannot fail. */
 void hookchain_dev_publish(struct net_device *dev, enum hookchain_point_id id)
 {
-	const struct hookchain_point *point = dev->hookchain_point[id];
+	const struct hookchain_point *point = hookchain_point(dev, id);
 	struct hookchain_pipeline *pipeline = point ? point->pipeline : NULL;
 
 	lockdep_assert_held(&hookchain_mutex);
@@ -115,6 +125,9 @@ void hookchain_dev_publish(struct net_device *dev, enum hookchain_point_id id)
 /* Count a change to a point, for if-generation and for dumps under way. */
 void hookchain_dev_advance(struct net_device *dev, enum hookchain_point_id id)
 {
-	dev->hookchain_generation[id]++;
+	if (dev->hookchain)
+		dev->hookchain->generations[id]++;
+	else
+		dev->hookchain_generation++;
 	hookchain_net(dev_net(dev))->generation++;
 }

@@ -51,7 +51,7 @@ static int hookchain_check_generation(struct hookchain_transaction *txn,
 	if (!dev)
 		return hookchain_deny(txn, -EINVAL, "if-generation needs one device that exists");
 
-	generation = dev->hookchain_generation[request->model.point];
+	generation = hookchain_generation(dev, request->model.point);
 	if (generation != request->generation)
 		return hookchain_deny(txn, -ESTALE, "The generation is %llu, not %llu", generation,
 				      request->generation);
@@ -71,7 +71,7 @@ static int hookchain_target_find(struct hookchain_transaction *txn,
 		dev = hookchain_dev_by_name(txn->net, request->dev);
 
 	target->dev = dev;
-	target->point = dev ? dev->hookchain_point[line->point] : NULL;
+	target->point = dev ? hookchain_point(dev, line->point) : NULL;
 	target->old = hookchain_point_rival(target->point, line);
 	if (request->dev && (line->dev || !target->old))
 		target->old = hookchain_standing_rival(txn->net, request, line) ?: target->old;
@@ -110,7 +110,7 @@ static const char *hookchain_line_protector(struct net *net, const struct hookch
 		return hookchain_point_protector(target->point, line);
 
 	for_each_netdev_dump(net, dev, ifindex)
-		if (hookchain_point_protector(dev->hookchain_point[line->point], line))
+		if (hookchain_point_protector(hookchain_point(dev, line->point), line))
 			return line->terms.owner;
 
 	return line->terms.flags & HOOKCHAIN_FLAG_PROTECTED ? line->terms.owner : NULL;

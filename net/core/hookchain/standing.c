@@ -25,7 +25,7 @@ static void hookchain_standing_free(struct hookchain_line *line)
 static int hookchain_standing_apply(struct hookchain_change *change, struct net_device *dev,
 				    struct hookchain_line *line, const struct hookchain_line *old)
 {
-	const struct hookchain_point *point = dev->hookchain_point[line->point];
+	const struct hookchain_point *point = hookchain_point(dev, line->point);
 
 	/* A device keeps a line when a less privileged user renames it. */
 	if (!hookchain_dev_matches(dev, line->dev) &&
@@ -86,7 +86,7 @@ void hookchain_standing_withdraw(struct hookchain_change *change, struct net *ne
 
 	for_each_netdev_dump(net, dev, ifindex) {
 		for (id = 0; id < HOOKCHAIN_POINTS; id++)
-			hookchain_lines_withdraw(change, dev->hookchain_point[id], test, context);
+			hookchain_lines_withdraw(change, hookchain_point(dev, id), test, context);
 		cond_resched();
 	}
 
@@ -108,7 +108,7 @@ static int hookchain_standing_bind_point(struct net_device *dev, enum hookchain_
 
 	hookchain_for_each(line, &hookchain_net(dev_net(dev))->standing)
 		if (!err && line->point == id && hookchain_dev_matches(dev, line->dev) &&
-		    !hookchain_line_find(dev->hookchain_point[id], hookchain_line_is, line))
+		    !hookchain_line_find(hookchain_point(dev, id), hookchain_line_is, line))
 			err = hookchain_line_apply(&change, dev, line, NULL);
 
 	return hookchain_change_commit(&change, err);
@@ -126,7 +126,7 @@ void hookchain_standing_mark(struct net_device *dev, enum hookchain_point_id id,
 	hookchain_dev_publish(dev, id);
 	hookchain_dev_advance(dev, id);
 
-	news.generation = dev->hookchain_generation[id];
+	news.generation = hookchain_generation(dev, id);
 	if (hookchain_nl_has_listeners(net))
 		hookchain_nl_notify(&news, net);
 }

@@ -127,7 +127,7 @@ void hookchain_tc_unbind(struct tcf_block *tcf, struct Qdisc *qdisc, int binder_
 		return;
 
 	guard(hookchain_draining)();
-	list_for_each_entry(binding, &qdisc_dev(qdisc)->hookchain_point[id]->tc_bindings,
+	list_for_each_entry(binding, &hookchain_point(qdisc_dev(qdisc), id)->tc_bindings,
 			    point_node) {
 		if (binding->qdisc == qdisc) {
 			hookchain_tc_binding_del(binding);

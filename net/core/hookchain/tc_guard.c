@@ -113,7 +113,7 @@ bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack
 
 	guard(mutex)(&hookchain_mutex);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-		point = qdisc_dev(qdisc)->hookchain_point[id];
+		point = hookchain_point(qdisc_dev(qdisc), id);
 		if (!point)
 			continue;
 

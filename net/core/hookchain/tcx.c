@@ -119,7 +119,7 @@ void hookchain_tcx_detach(struct net_device *dev, bool ingress, struct bpf_mprog
 	ASSERT_RTNL();
 	guard(mutex)(&hookchain_mutex);
 
-	point = dev->hookchain_point[hookchain_point_id(ingress)];
+	point = hookchain_point(dev, hookchain_point_id(ingress));
 	if (!point)
 		return;
 
