@@ -41,7 +41,8 @@ $(OUT)/bin/bpftool:
 	cp $(OUT)/bpftool/bpftool $@
 
 # BPF objects, for the demo, the tests and the benchmarks.
-BPF_FLAGS = -target bpf -I$(TREE_LIBBPF)/include -I/usr/include/$(shell $(CC) -print-multiarch)
+BPF_FLAGS = -target bpf -Iinclude/uapi -I$(TREE_LIBBPF)/include \
+	-I/usr/include/$(shell $(CC) -print-multiarch)
 $(OUT)/%.bpf.o: %.bpf.c $(OUT)/bin/bpftool
 	mkdir -p $(@D)
 	clang $(BPF_FLAGS) -O2 -g -Wall -Werror -MMD -MP -c $< -o $@

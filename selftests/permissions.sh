@@ -4,31 +4,6 @@
 # shellcheck source=selftests/features/lib.sh
 . "$(dirname "$0")/features/lib.sh"
 
-# Namespace peer0, as add_peer makes it, but owned by a container's user namespace.
-add_container()
-{
-	exec {container_output}< <(exec unshare --map-root-user --net sh -c 'echo; exec sleep inf')
-	container=$!
-	read -r -u "$container_output"
-	ip -b - <<-END
-	netns attach peer0 $container
-	link add eth0 up type veth peer eth0 address 02:00:0a:00:00:02 netns peer0
-	address add 10.0.0.1/24 dev eth0
-	neighbour add 10.0.0.2 lladdr 02:00:0a:00:00:02 dev eth0
-	END
-	ip -n peer0 -b - <<-END
-	link set eth0 addrgenmode none
-	link set eth0 up
-	address add 10.0.0.2/24 dev eth0
-	END
-	wait_link eth0
-}
-
-as_container()
-{
-	nsenter --target "$container" --user --net --preserve-credentials "$@"
-}
-
 # by_host and by_container VERB WORD...: a hookctl command for the ingress of the container's eth0.
 by_host()
 {
