@@ -3,6 +3,7 @@
 FEATURES_OUT := $(OUT)/selftests/features
 PROGRAMS += $(OUT)/bin/regraft $(OUT)/bin/rawreq
 PROGRAMS += $(FEATURES_OUT)/fail_nth.so $(FEATURES_OUT)/programs.bpf.o
+PROGRAMS += $(patsubst %,$(FEATURES_OUT)/%.bpf.o,steer skb_size)
 
 $(OUT)/bin/regraft $(OUT)/bin/rawreq: $(OUT)/bin/%: selftests/features/%.c \
 		selftests/tools/words.h include/uapi/linux/hookchain.h

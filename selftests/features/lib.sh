@@ -9,6 +9,7 @@
 . "${BASH_SOURCE[0]%/*}/../tools/parity.sh"
 
 modules=$HOOKCHAIN_OUT/modules/${KERNEL_BUILD##*/}
+objects=$HOOKCHAIN_OUT/selftests/features
 # shellcheck disable=SC2034 # The tests read it.
 sample_module=$modules/samples/module/hookchain_sample.ko
 declare -A ids=() counts=() notes=()
@@ -100,8 +101,7 @@ as_container()
 # load_programs: pin those of programs.bpf.c in $bpf/programs, and its maps in $bpf/maps.
 load_programs()
 {
-	bpftool prog loadall "$HOOKCHAIN_OUT/selftests/features/programs.bpf.o" "$bpf/programs" \
-		pinmaps "$bpf/maps"
+	bpftool prog loadall "$objects/programs.bpf.o" "$bpf/programs" pinmaps "$bpf/maps"
 }
 
 # load_module FILE [PARAMETER...]: until the case ends.
@@ -232,4 +232,45 @@ has_event()
 		[[ $line != $1 ]] || return 0
 	done <"$tmp/events"
 	return 1
+}
+
+# borrow DEV NAME: bring a device from the initial namespace, until the case ends.
+borrow()
+{
+	nsenter --target 1 --net ip link set "$1" netns $$ name "$2"
+	defer ip link set "$2" netns 1 name "$1"
+}
+
+ifindex()
+{
+	echo "$(<"/sys/class/net/$1/ifindex")"
+}
+
+# load_steer DEV: pin steer.bpf.c as $bpf/steer, with DEV in its devmap. $xdp_tx, $xdp_redirect,
+# $xdp_devmap and $xdp_broadcast become the ports that take a frame back, or to DEV.
+# shellcheck disable=SC2034 # The tests read these variables.
+load_steer()
+{
+	local index
+
+	index=$(ifindex "$1")
+	xdp_tx=20000 xdp_redirect=$((20100 + index)) xdp_devmap=20200 xdp_broadcast=20300
+	bpftool batch file - >/dev/null <<-END
+	prog load $objects/steer.bpf.o $bpf/steer pinmaps $bpf/steer_maps
+	map update pinned $bpf/steer_maps/devices key 0 0 0 0 value $index 0 0 0
+	END
+}
+
+# pktgen DEV SETTING...: send, and return when that is done.
+pktgen()
+{
+	local setting control=/proc/net/pktgen
+
+	echo rem_device_all >$control/kpktgend_0
+	echo "add_device $1" >$control/kpktgend_0
+	for setting in 'dst 10.0.0.2' "${@:2}"; do
+		echo "$setting" >"$control/$1"
+	done
+	settle
+	echo start >$control/pgctrl
 }

@@ -120,6 +120,8 @@ int hook(struct __sk_buff *skb)
 	edit(skb, config);
 	if (config->target == TO_PEER)
 		bpf_redirect_peer(config->ifindex, 0);
+	else if (config->target == TO_NEIGHBOUR)
+		bpf_redirect_neigh(config->ifindex, NULL, 0, 0);
 	else if (config->target)
 		bpf_redirect(config->ifindex, config->target == TO_INGRESS ? BPF_F_INGRESS : 0);
 	return code;

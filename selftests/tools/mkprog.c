@@ -7,7 +7,7 @@
  *
  *	cont | ok | drop | stolen | pipe | NUMBER
  *				return this code
- *	redirect DEV | redirect-ingress DEV | redirect-peer DEV
+ *	redirect DEV | redirect-ingress DEV | redirect-peer DEV | redirect-neigh DEV
  *				call the helper, and return redirect unless a code follows
  *	action			load it as sched_act, for "action bpf"
  *	port N			act only on this UDP destination port; other packets continue
@@ -61,7 +61,8 @@ static void parse_digit(struct hook_config *config, char **rest)
 
 static void parse_word(struct hook_config *config, const char *word, char **rest)
 {
-	int target = word_find(word, WORDS("redirect", "redirect-ingress", "redirect-peer"));
+	int target = word_find(word, WORDS("redirect", "redirect-ingress", "redirect-peer",
+					   "redirect-neigh"));
 
 	if (target >= 0) {
 		config->verdict = TC_ACT_REDIRECT;

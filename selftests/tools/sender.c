@@ -61,9 +61,13 @@ static void xdp_map_rings(struct sender *sender)
 
 static void xdp_open(struct sender *sender)
 {
+	static const uint16_t modes[] = {
+		[VIA_XDP] = XDP_COPY, [VIA_ZERO_COPY] = XDP_ZEROCOPY, [VIA_ANY_XDP] = 0,
+	};
 	struct xdp_umem_reg umem = { .len = FRAME_SIZE, .chunk_size = FRAME_SIZE };
 	struct sockaddr_xdp address = {
-		.sxdp_family = AF_XDP, .sxdp_flags = XDP_COPY, .sxdp_ifindex = sender->ifindex,
+		.sxdp_family = AF_XDP, .sxdp_ifindex = sender->ifindex,
+		.sxdp_flags = modes[sender->via],
 	};
 
 	sender->umem = map_page(-1, 0);
@@ -87,12 +91,14 @@ void sender_open(struct sender *sender)
 		set_option(sender->fd, SOL_IP, IP_RECVERR, 1);
 	} else {
 		sender->ifindex = word_ifindex(sender->dev);
-		sender->fd = open_socket(sender->via == VIA_XDP ? AF_XDP : AF_PACKET, SOCK_RAW);
+		sender->fd = open_socket(sender->via >= VIA_XDP ? AF_XDP : AF_PACKET, SOCK_RAW);
 	}
 	if (sender->via == VIA_BYPASS)
 		set_option(sender->fd, SOL_PACKET, PACKET_QDISC_BYPASS, 1);
-	if (sender->via == VIA_XDP)
+	if (sender->via >= VIA_XDP)
 		xdp_open(sender);
+	if (sender->segments > 1)
+		set_option(sender->fd, SOL_UDP, UDP_SEGMENT, sender->size);
 	if (sender->mark)
 		set_option(sender->fd, SOL_SOCKET, SO_MARK, sender->mark);
 }
@@ -165,7 +171,8 @@ static ssize_t udp_send(struct sender *sender, uint16_t port, const void *payloa
 		.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = sender->dst,
 	};
 
-	return sendto(sender->fd, payload, sender->size, 0, (void *)&to, sizeof(to));
+	return sendto(sender->fd, payload, sender->size * sender->segments, 0, (void *)&to,
+		      sizeof(to));
 }
 
 static ssize_t packet_send(struct sender *sender, uint16_t port, const void *payload)
@@ -188,13 +195,15 @@ static ssize_t xdp_send(struct sender *sender, uint16_t port, const void *payloa
 
 int sender_send(struct sender *sender, uint16_t port, struct stamp stamp)
 {
-	char payload[MAX_PAYLOAD] = {};
+	static char payload[MAX_PAYLOAD * MAX_SEGMENTS];
 	ssize_t result;
 
-	put(payload, &stamp, sizeof(stamp));
+	memset(payload, 0, sender->size * sender->segments);
+	for (unsigned int i = 0; i < sender->segments; i++, stamp.number++)
+		put(payload + i * sender->size, &stamp, sizeof(stamp));
 	if (sender->via == VIA_UDP)
 		result = udp_send(sender, port, payload);
-	else if (sender->via == VIA_XDP)
+	else if (sender->via >= VIA_XDP)
 		result = xdp_send(sender, port, payload);
 	else
 		result = packet_send(sender, port, payload);

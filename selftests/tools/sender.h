@@ -10,8 +10,9 @@
 
 #define MAX_VLANS	4
 #define MAX_PAYLOAD	1400
+#define MAX_SEGMENTS	8
 
-enum via { VIA_UDP, VIA_PACKET, VIA_BYPASS, VIA_XDP };
+enum via { VIA_UDP, VIA_PACKET, VIA_BYPASS, VIA_XDP, VIA_ZERO_COPY, VIA_ANY_XDP };
 
 /* How every payload starts. */
 struct stamp {
@@ -29,6 +30,7 @@ struct sender {
 	uint16_t ethertype;
 	int mark;
 	size_t size;
+	unsigned int segments;
 
 	int fd;
 	int ifindex;
@@ -38,7 +40,7 @@ struct sender {
 };
 
 void sender_open(struct sender *sender);
-/* Returns 0 or the errno of the send. */
+/* Sends @sender->segments packets, numbered from @stamp. Returns 0 or the errno of the send. */
 int sender_send(struct sender *sender, uint16_t port, struct stamp stamp);
 
 int open_socket(int family, int type);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * traffic WORD...
+ * traffic WORD... [then WORD...]...
  *
  * Send numbered UDP packets, receive them at the other end, and print a line for each port:
  *
@@ -9,6 +9,7 @@
  * SENT counts attempts, FAILED those that returned an error, and ERRNO names the last such error,
  * or is 0. LOST is the numbers that never arrived, whether or not their send failed.
  *
+ *	then			start again from the defaults, which saves a process
  *	from NETNS | at NETNS	where to send and where to receive; the default, ".", is here
  *	to ADDRESS
  *	port N[,N...]		default 9000
@@ -17,9 +18,11 @@
  *	cpu N			default 0
  *	size N			of the payload; default 22, which makes a frame of 64 bytes
  *	mark N
- *	via udp | packet | bypass | xdp
+ *	segments N		hand a UDP socket N packets at a time, as one GSO packet
+ *	via udp | packet | bypass | xdp | zero-copy | any-xdp
  *				a UDP socket (default), a packet socket, one with
- *				PACKET_QDISC_BYPASS, or AF_XDP in copy mode
+ *				PACKET_QDISC_BYPASS, or AF_XDP in copy mode, in zero-copy
+ *				mode, or in the mode that the kernel picks
  *	tap DEV			receive what arrives on DEV, before its hooks, and not by UDP
  *	wait			allow 20 seconds for packets that a qdisc or a thread holds
  *	trace			write "port N" to the trace buffer before each port's packets
@@ -87,7 +90,8 @@ static struct in_addr parse_ip(const char *word)
 static void parse_sender(struct sender *sender, const char *word, const char *value)
 {
 	if (!strcmp(word, "via"))
-		sender->via = word_choice(value, WORDS("udp", "packet", "bypass", "xdp"));
+		sender->via = word_choice(value, WORDS("udp", "packet", "bypass", "xdp",
+						       "zero-copy", "any-xdp"));
 	else if (!strcmp(word, "dev"))
 		sender->dev = value;
 	else if (!strcmp(word, "src"))
@@ -98,6 +102,8 @@ static void parse_sender(struct sender *sender, const char *word, const char *va
 		sender->mark = word_number(value);
 	else if (!strcmp(word, "size"))
 		sender->size = word_number(value);
+	else if (!strcmp(word, "segments"))
+		sender->segments = word_number(value);
 	else if (!strcmp(word, "ethertype"))
 		sender->ethertype = word_number(value);
 	else if (!strcmp(word, "vlan") && sender->vlan_count < MAX_VLANS)
@@ -126,9 +132,25 @@ static void parse_pair(struct options *options, const char *word, char *value)
 		parse_sender(&options->sender, word, value);
 }
 
-static void parse(struct options *options, char **words)
+static void check(const struct options *options)
 {
-	while (*words) {
+	const struct sender *sender = &options->sender;
+
+	if (options->count > MAX_PACKETS)
+		errx(1, "count is at most %u", MAX_PACKETS);
+	if (sender->size < sizeof(struct stamp) || sender->size > MAX_PAYLOAD)
+		errx(1, "size is %zu to %d", sizeof(struct stamp), MAX_PAYLOAD);
+	if (sender->via == VIA_UDP && sender->vlan_count)
+		errx(1, "a UDP socket cannot add VLAN tags");
+	if (!sender->segments || sender->segments > MAX_SEGMENTS ||
+	    options->count % sender->segments)
+		errx(1, "segments is 1 to %d, and divides count", MAX_SEGMENTS);
+}
+
+/* Returns the words that follow "then". */
+static char **parse(struct options *options, char **words)
+{
+	while (*words && strcmp(*words, "then")) {
 		const char *word = *words++;
 
 		if (!strcmp(word, "forever"))
@@ -142,12 +164,8 @@ static void parse(struct options *options, char **words)
 	}
 	if (options->forever)
 		options->count = MAX_PACKETS;
-	if (options->count > MAX_PACKETS)
-		errx(1, "count is at most %u", MAX_PACKETS);
-	if (options->sender.size < sizeof(struct stamp) || options->sender.size > MAX_PAYLOAD)
-		errx(1, "size is %zu to %d", sizeof(struct stamp), MAX_PAYLOAD);
-	if (options->sender.via == VIA_UDP && options->sender.vlan_count)
-		errx(1, "a UDP socket cannot add VLAN tags");
+	check(options);
+	return *words ? words + 1 : words;
 }
 
 static int open_file(const char *path, int flags)
@@ -248,8 +266,9 @@ static void send_all(struct options *options, struct flow *flow, uint16_t port)
 {
 	while (flow->sent < options->count && !stopped) {
 		int error = sender_send(&options->sender, port,
-					(struct stamp){ flow->id, flow->sent++ });
+					(struct stamp){ flow->id, flow->sent });
 
+		flow->sent += options->sender.segments;
 		if (error) {
 			flow->failed++;
 			flow->error = error;
@@ -297,25 +316,32 @@ static void run_flow(struct options *options, uint16_t port)
 	free(flow.arrived);
 }
 
-int main(int argc, char **argv)
+static char **run(char **words)
 {
 	struct options options = {
-		.sender = { .dev = "eth0", .ethertype = ETH_P_IP, .size = 22 },
+		.sender = { .dev = "eth0", .ethertype = ETH_P_IP, .size = 22, .segments = 1 },
 		.from = ".", .at = ".", .ports = (char []){ "9000" }, .count = 1,
 	};
 
-	if (argc < 2)
-		errx(1, "the words are listed in traffic.c");
-	parse(&options, argv + 1);
-	setlinebuf(stdout);
-	signal(SIGTERM, stop);
+	words = parse(&options, words);
 	pin_to_cpu(options.cpu);
-
-	home_netns = open_file("/proc/self/ns/net", O_RDONLY);
 	enter_netns(options.from);
 	sender_open(&options.sender);
 	enter_netns(options.at);
 	while (options.ports)
 		run_flow(&options, word_number(strsep(&options.ports, ",")));
+	close(options.sender.fd);
+	return words;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2)
+		errx(1, "the words are listed in traffic.c");
+	setlinebuf(stdout);
+	signal(SIGTERM, stop);
+	home_netns = open_file("/proc/self/ns/net", O_RDONLY);
+	for (char **words = argv + 1; *words;)
+		words = run(words);
 	return 0;
 }
