@@ -13,7 +13,7 @@ struct sk_buff;
  * typedef hookchain_hookfn - judge a packet
  * @priv: from the hook
  * @skb: the packet, with its data at the network header on ingress and at the
- *	link-layer header on egress. It may be cloned. Leave its cb alone.
+ *	link-layer header elsewhere. It may be cloned. Leave its cb alone.
  *
  * Called with BH off, under RCU, on any number of CPUs at once.
  *
@@ -56,5 +56,9 @@ struct hookchain_hook {
 
 int hookchain_register(struct net_device *dev, const struct hookchain_hook *hook);
 void hookchain_unregister(const struct hookchain_hook *hook);
+
+int hookchain_bypass_set(struct sk_buff *skb, u32 kinds, u32 scope);
+int hookchain_bypass_clear(struct sk_buff *skb, u32 kinds, u32 scope);
+u32 hookchain_bypass_get(const struct sk_buff *skb, u32 scope);
 
 #endif /* _LINUX_HOOKCHAIN_H */

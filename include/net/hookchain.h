@@ -9,18 +9,13 @@
 #define _NET_HOOKCHAIN_H
 
 #include <linux/jump_label.h>
-#include <linux/types.h>
+#include <linux/netdevice.h>
 
 struct bpf_mprog_entry;
 struct bpf_prog;
-struct list_head;
-struct net;
-struct net_device;
-struct netlink_ext_ack;
 struct nf_hook_ops;
 struct nft_chain;
 struct Qdisc;
-struct sk_buff;
 struct tcf_block;
 struct tcf_chain;
 struct tcf_proto;
@@ -31,6 +26,7 @@ enum hookchain_path {
 	HOOKCHAIN_PATH_QDISC_BYPASS,
 	HOOKCHAIN_PATH_XSK,
 	HOOKCHAIN_PATH_IFB,
+	HOOKCHAIN_PATH_DIRECT,	/* XDP, bpf_redirect_peer(), teql and pktgen */
 	HOOKCHAIN_PATHS
 };
 
@@ -38,7 +34,13 @@ enum hookchain_path {
 
 DECLARE_STATIC_KEY_FALSE(hookchain_egress_key);
 #define hookchain_egress_active() static_branch_unlikely(&hookchain_egress_key)
+DECLARE_STATIC_KEY_FALSE(hookchain_xmit_key);
+#define hookchain_xmit_active() static_branch_unlikely(&hookchain_xmit_key)
+
 bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path);
+bool hookchain_alone_watches_xdp_tx(void);
+int hookchain_zerocopy_claim(struct net_device *dev);
+void hookchain_zerocopy_recount(struct net_device *dev);
 
 void hookchain_dev_rename_begin(struct net_device *dev, const char *name);
 void hookchain_dev_rename_end(struct net_device *dev);
@@ -57,6 +59,19 @@ void hookchain_nft_commit(struct net *net, const struct list_head *batch);
 #else
 
 #define hookchain_egress_active() false
+#define hookchain_xmit_active() false
+
+static inline bool hookchain_alone_watches_xdp_tx(void)
+{
+	return false;
+}
+
+static inline int hookchain_zerocopy_claim(struct net_device *dev)
+{
+	return 0;
+}
+
+static inline void hookchain_zerocopy_recount(struct net_device *dev) {}
 
 static inline bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path)
 {
@@ -88,6 +103,30 @@ static inline void hookchain_nft_commit_begin(const struct list_head *batch) {}
 static inline void hookchain_nft_commit(struct net *net, const struct list_head *batch) {}
 
 #endif /* CONFIG_HOOKCHAIN */
+
+bool __hookchain_guards(const struct net_device *dev);
+int __hookchain_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags);
+
+/* Whether @dev has entries that every frame must meet. Whoever would go round
+ * dev_queue_xmit() then calls one of the next two functions instead.
+ */
+static __always_inline bool hookchain_guards(const struct net_device *dev)
+{
+	return (hookchain_egress_active() || hookchain_xmit_active()) && __hookchain_guards(dev);
+}
+
+void hookchain_transmit(struct sk_buff *skb);
+void hookchain_redirect_peer(struct sk_buff *skb, struct net_device *dev, struct net_device *peer);
+
+/* As ndo_xdp_xmit(). Frames that an entry drops count as sent. */
+static __always_inline int hookchain_xdp_xmit(struct net_device *dev, int count,
+					      struct xdp_frame **frames, u32 flags)
+{
+	if (hookchain_egress_active() || hookchain_xmit_active())
+		return __hookchain_xdp_xmit(dev, count, frames, flags);
+
+	return dev->netdev_ops->ndo_xdp_xmit(dev, count, frames, flags);
+}
 
 #if defined(CONFIG_HOOKCHAIN) && defined(CONFIG_NET_CLS_ACT)
 

@@ -82,6 +82,24 @@ static bool take_on_ok(char ***words, struct hc_op *op)
 	return true;
 }
 
+static bool take_bypass(char ***words, struct hc_bypass *bypass)
+{
+	int scope;
+
+	if (!take(words, "bypass"))
+		return false;
+	once(bypass->kinds, "bypass");
+	bypass->kinds = take_kinds(words);
+	if (!bypass->kinds)
+		fail(BAD_INPUT, "bypass needs at least one kind");
+	scope = take_name(words, hc_scope_name);
+	if (scope > 0)
+		bypass->scope = scope;
+	if (take(words, "mark"))
+		take_mark(words, &bypass->mark, &bypass->mask);
+	return true;
+}
+
 bool take_generation(char ***words, struct hc_op *op)
 {
 	if (!take(words, "if-generation"))
@@ -119,7 +137,7 @@ static bool take_part(char ***words, struct change *change, unsigned int parts)
 		return true;
 	if ((parts & TERMS) &&
 	    (take_position(words, op) || take_on_ok(words, op) ||
-	     take_flag(words, op, OPTION_FLAGS)))
+	     take_bypass(words, &op->bypass) || take_flag(words, op, OPTION_FLAGS)))
 		return true;
 	if ((parts & PIPELINE) &&
 	    (take_generation(words, op) || take_flag(words, op, HOOKCHAIN_FLAG_STANDING)))

@@ -23,11 +23,12 @@ static const struct term {
 	const char *meaning;
 } terms[] = {
 	{ "DEV", "a name, or a pattern such as 'lxc*'" },
-	{ "POINT", "ingress | egress" },
+	{ "POINT", "ingress | egress | xmit" },
 	{ "PROGRAM", "obj PATH [prog NAME | sec SECTION] | pinned PATH | id ID |\n"
 		     "            filter 'PCAP EXPRESSION' {ok | drop}" },
 	{ "POSITION", "first | last | before SELECTOR | after SELECTOR" },
 	{ "OPTION", "mandatory | optional | observer | on-ok skip {KINDS | all | none} |\n"
+		    "            bypass {KINDS | all} [here | egress] [mark VALUE[/MASK]] |\n"
 		    "            protected | required | disabled | standing | owner NAME" },
 	{ "GUARD", "if-generation N | dry-run | skip-missing" },
 	{ "SELECTOR", "KIND[:GLOB], such as tc, 'tcx:cil_*' or 'nft:netdev/edge/*'" },

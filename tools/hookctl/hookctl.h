@@ -64,6 +64,7 @@ int take_name(char ***words, const char *(*name_of)(unsigned int value));
 char *take_value(char ***words, const char *what);
 const char *take_text(char ***words, const char *what, size_t max_len);
 uint64_t take_number(char ***words, const char *what, uint64_t max);
+void take_mark(char ***words, uint32_t *mark, uint32_t *mask);
 enum hookchain_point_id take_point(char ***words);
 struct hc_selector take_selector(char ***words);
 uint32_t take_kinds(char ***words);
@@ -120,7 +121,7 @@ struct program {
 bool take_program(char ***words, struct program *program);
 void program_prepare(struct program *program, struct hc_op *op);
 void program_load(const struct program *program, struct hc_op *op);
-void require_sched_cls(const char *what, unsigned int type);
+void require_runnable(const char *what, unsigned int type);
 noreturn void fail_bpf(int err, const char *verb, const char *what);
 
 /* change.c */

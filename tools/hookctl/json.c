@@ -52,23 +52,46 @@ static void put_and_free(struct json_object *object, const char *key, char *text
 	free(text);
 }
 
-static void put_terms(struct json_object *object, const struct hc_terms *terms)
+static void put_kinds(struct json_object *object, const char *key, uint32_t kinds)
 {
-	struct json_object *flags = put_array(object, "flags"), *kinds;
+	struct json_object *names = put_array(object, key);
+
+	for (unsigned int kind = 0; kind < 32; kind++)
+		if (kinds & 1U << kind)
+			append(names, json_object_new_string(known(hc_kind_name(kind))));
+}
+
+static void put_flags(struct json_object *object, const char *key, uint32_t flags,
+		      const char *(*name_of)(unsigned int flag))
+{
+	struct json_object *names = put_array(object, key);
 
 	for (uint32_t flag = 1; flag; flag <<= 1)
-		if (terms->flags & flag)
-			append(flags, json_object_new_string(known(hc_flag_name(flag))));
+		if (flags & flag)
+			append(names, json_object_new_string(known(name_of(flag))));
+}
+
+static void fill_bypass(struct json_object *object, const struct hc_bypass *bypass)
+{
+	put_kinds(object, "kinds", bypass->kinds);
+	put_flags(object, "scope", bypass->scope, hc_scope_name);
+	if (bypass->mask) {
+		put_number(object, "mark", bypass->mark);
+		put_number(object, "mask", bypass->mask);
+	}
+}
+
+static void put_terms(struct json_object *object, const struct hc_terms *terms)
+{
+	put_flags(object, "flags", terms->flags, hc_flag_name);
 	if (terms->owner)
 		put_text(object, "owner", terms->owner);
 	if (terms->where)
 		put_and_free(object, "position", describe_position(terms));
-	if (!terms->has_on_ok_skip)
-		return;
-	kinds = put_array(object, "on_ok_skip");
-	for (unsigned int kind = 0; kind < 32; kind++)
-		if (terms->on_ok_skip & 1U << kind)
-			append(kinds, json_object_new_string(known(hc_kind_name(kind))));
+	if (terms->has_on_ok_skip)
+		put_kinds(object, "on_ok_skip", terms->on_ok_skip);
+	if (terms->bypass.kinds)
+		fill_bypass(put(object, "bypass", new_object()), &terms->bypass);
 }
 
 static void fill_stats(struct json_object *object, const struct hc_stats *stats)
@@ -88,6 +111,8 @@ static void fill_entry(struct json_object *object, const struct hc_entry *entry)
 	put_text(object, "kind", known(hc_kind_name(entry->kind)));
 	put_text(object, "name", entry->name);
 	put_terms(object, entry->terms);
+	if (options.details && entry->engine)
+		put_text(object, "engine", known(hc_engine_name(entry->engine)));
 	if (options.details && entry->prog_id)
 		put_number(object, "prog_id", entry->prog_id);
 	if (options.details && entry->origin)

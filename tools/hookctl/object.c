@@ -116,7 +116,7 @@ struct object *object_choose(const char *path, const char *name, const char *sec
 
 	*slot = object;
 	*prog = find_program(object, name, section);
-	require_sched_cls(bpf_program__name(*prog), bpf_program__type(*prog));
+	require_runnable(bpf_program__name(*prog), bpf_program__type(*prog));
 
 	/* An earlier line of a batch may have loaded the object without this program. */
 	chosen = cache_slot(format("prog %p", *prog));

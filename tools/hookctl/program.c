@@ -111,10 +111,10 @@ void fail_bpf(int err, const char *verb, const char *what)
 			     why);
 }
 
-void require_sched_cls(const char *what, unsigned int type)
+void require_runnable(const char *what, unsigned int type)
 {
-	if (type != BPF_PROG_TYPE_SCHED_CLS)
-		fail(REFUSED, "program '%s' has type %s, not sched_cls", what,
+	if (type != BPF_PROG_TYPE_SCHED_CLS && type != BPF_PROG_TYPE_XDP)
+		fail(REFUSED, "program '%s' has type %s, not sched_cls or xdp", what,
 		     known(libbpf_bpf_prog_type_str(type)));
 }
 
@@ -175,7 +175,7 @@ static int open_loaded(const struct program *program)
 	*fd = pinned ? open_pinned(program->source) : open_id(program->id);
 	if (bpf_obj_get_info_by_fd(*fd, &info, &len))
 		fail_bpf(-errno, "inspect", program->origin);
-	require_sched_cls(info.name, info.type);
+	require_runnable(info.name, info.type);
 	return *fd;
 }
 

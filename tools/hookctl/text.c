@@ -105,6 +105,16 @@ static void print_kinds(uint32_t kinds)
 	}
 }
 
+static void print_bypass(const struct hc_bypass *bypass)
+{
+	print_word("bypass");
+	print_kinds(bypass->kinds);
+	if (hc_scope_name(bypass->scope))
+		print_word(hc_scope_name(bypass->scope));
+	if (bypass->mask)
+		print_and_free(format("mark 0x%x/0x%x", bypass->mark, bypass->mask));
+}
+
 static void print_terms(const struct hc_terms *terms)
 {
 	if (terms->where)
@@ -116,6 +126,8 @@ static void print_terms(const struct hc_terms *terms)
 		print_word("on-ok skip");
 		print_kinds(terms->on_ok_skip);
 	}
+	if (terms->bypass.kinds)
+		print_bypass(&terms->bypass);
 	if (options.details && terms->owner) {
 		print_word("owner");
 		print_word(terms->owner);
@@ -125,6 +137,10 @@ static void print_terms(const struct hc_terms *terms)
 static void print_notes(const struct hc_entry *entry)
 {
 	print_terms(entry->terms);
+	if (options.details && entry->engine) {
+		print_word("engine");
+		print_word(known(hc_engine_name(entry->engine)));
+	}
 	if (options.details && entry->prog_id) {
 		print_word("prog-id");
 		print_number(entry->prog_id, 0);

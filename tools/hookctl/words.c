@@ -87,12 +87,38 @@ uint64_t take_number(char ***words, const char *what, uint64_t max)
 	return number;
 }
 
+/* Decimal or hexadecimal, as in nft. Returns where it ends, or NULL. */
+static const char *parse_u32(const char *text, uint32_t *value)
+{
+	unsigned long long number;
+	char *end;
+
+	if (!isdigit((unsigned char)*text))
+		return NULL;
+	number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	*value = number;
+	return number > UINT32_MAX ? NULL : end;
+}
+
+void take_mark(char ***words, uint32_t *mark, uint32_t *mask)
+{
+	const char *text = take_value(words, "the mark"), *end = parse_u32(text, mark);
+
+	*mask = UINT32_MAX;
+	if (end && *end == '/')
+		end = parse_u32(end + 1, mask);
+	if (!end || *end)
+		fail(BAD_INPUT, "the mark is VALUE[/MASK], of 32 bits each, not '%s'", text);
+	if (!*mask || *mark & ~*mask)
+		fail(BAD_INPUT, "the mark '%s' needs a mask that is not 0 and covers it", text);
+}
+
 enum hookchain_point_id take_point(char ***words)
 {
 	int point = take_name(words, hc_point_name);
 
 	if (point < 0)
-		unexpected(*words, "a point (ingress or egress)");
+		unexpected(*words, "a point (ingress, egress or xmit)");
 	return point;
 }
 

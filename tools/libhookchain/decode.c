@@ -20,6 +20,16 @@ static struct hc_selector decode_selector(struct hc_pool *pool, const struct nla
 	};
 }
 
+static struct hc_bypass decode_bypass(const struct nlattr *nest)
+{
+	return (struct hc_bypass) {
+		.kinds = number(nest, HOOKCHAIN_A_BYPASS_KINDS),
+		.scope = number(nest, HOOKCHAIN_A_BYPASS_SCOPE),
+		.mark = number(nest, HOOKCHAIN_A_BYPASS_MARK),
+		.mask = number(nest, HOOKCHAIN_A_BYPASS_MASK),
+	};
+}
+
 static struct hc_terms *decode_terms(struct hc_pool *pool, const struct nlattr *nest)
 {
 	struct hc_terms terms = {
@@ -29,6 +39,7 @@ static struct hc_terms *decode_terms(struct hc_pool *pool, const struct nlattr *
 		.anchor = decode_selector(pool, hc_nested(nest, HOOKCHAIN_A_TERMS_ANCHOR)),
 		.has_on_ok_skip = hc_nested(nest, HOOKCHAIN_A_TERMS_ON_OK_SKIP),
 		.on_ok_skip = number(nest, HOOKCHAIN_A_TERMS_ON_OK_SKIP),
+		.bypass = decode_bypass(hc_nested(nest, HOOKCHAIN_A_TERMS_BYPASS)),
 	};
 
 	return hc_pool_copy(pool, &terms, sizeof(terms));
@@ -62,6 +73,7 @@ struct hc_entry *hc_decode_entry(struct hc_pool *pool, const struct nlattr *nest
 		.prog_id = number(nest, HOOKCHAIN_A_ENTRY_PROG_ID),
 		.origin = string(pool, nest, HOOKCHAIN_A_ENTRY_ORIGIN),
 		.stats = decode_stats(pool, hc_nested(nest, HOOKCHAIN_A_ENTRY_STATS)),
+		.engine = number(nest, HOOKCHAIN_A_ENTRY_ENGINE),
 	};
 	return hc_pool_copy(pool, &entry, sizeof(entry));
 }

@@ -5,7 +5,7 @@
 #include "internal.h"
 
 /* Room for the attributes' headers and padding, and for all the numbers. */
-#define OP_OVERHEAD	256
+#define OP_OVERHEAD	320
 
 static size_t filter_size(const struct sock_fprog *filter)
 {
@@ -46,6 +46,20 @@ static void put_selector(struct nlmsghdr *nlh, uint16_t type, const struct hc_se
 	mnl_attr_nest_end(nlh, nest);
 }
 
+static void put_bypass(struct nlmsghdr *nlh, const struct hc_bypass *bypass)
+{
+	struct nlattr *nest;
+
+	if (!(bypass->kinds | bypass->scope | bypass->mark | bypass->mask))
+		return;
+	nest = mnl_attr_nest_start(nlh, HOOKCHAIN_A_TERMS_BYPASS);
+	put_nonzero(nlh, HOOKCHAIN_A_BYPASS_KINDS, bypass->kinds);
+	put_nonzero(nlh, HOOKCHAIN_A_BYPASS_SCOPE, bypass->scope);
+	put_nonzero(nlh, HOOKCHAIN_A_BYPASS_MARK, bypass->mark);
+	put_nonzero(nlh, HOOKCHAIN_A_BYPASS_MASK, bypass->mask);
+	mnl_attr_nest_end(nlh, nest);
+}
+
 static void put_terms(struct nlmsghdr *nlh, const struct hc_op *op)
 {
 	struct nlattr *nest = mnl_attr_nest_start(nlh, HOOKCHAIN_A_OP_TERMS);
@@ -57,6 +71,7 @@ static void put_terms(struct nlmsghdr *nlh, const struct hc_op *op)
 		put_selector(nlh, HOOKCHAIN_A_TERMS_ANCHOR, &op->anchor);
 	if (op->given & HC_OP_ON_OK_SKIP)
 		mnl_attr_put_u32(nlh, HOOKCHAIN_A_TERMS_ON_OK_SKIP, op->on_ok_skip);
+	put_bypass(nlh, &op->bypass);
 	mnl_attr_nest_end(nlh, nest);
 }
 

@@ -56,6 +56,20 @@ struct hc_selector {
 };
 
 /**
+ * struct hc_bypass - the bypass flags that an entry gives packets; never grows
+ * @kinds: the kinds that they skip, each as 1 << kind; 0 for no such option
+ * @scope: a set of enum hookchain_scope; in a request, 0 for all that the point has
+ * @mark: they are set when the entry changes the mark to this, under @mask
+ * @mask: 0 to have them set when the entry says ok
+ */
+struct hc_bypass {
+	uint32_t kinds;
+	uint32_t scope;
+	uint32_t mark;
+	uint32_t mask;
+};
+
+/**
  * struct hc_terms - where an entry goes and how it is treated
  * @owner: NULL if it has none
  * @flags: a set of enum hookchain_flag
@@ -63,6 +77,7 @@ struct hc_selector {
  * @anchor: what HOOKCHAIN_WHERE_BEFORE and HOOKCHAIN_WHERE_AFTER refer to
  * @has_on_ok_skip: if false, its ok skips what its kind's does by default
  * @on_ok_skip: otherwise these kinds, each as 1 << kind
+ * @bypass: its bypass option
  */
 struct hc_terms {
 	const char *owner;
@@ -71,6 +86,7 @@ struct hc_terms {
 	struct hc_selector anchor;
 	bool has_on_ok_skip;
 	uint32_t on_ok_skip;
+	struct hc_bypass bypass;
 };
 
 /* Packets that an entry ran on, the same by verdict, and those that skipped it. */
@@ -93,6 +109,7 @@ struct hc_stats {
  * @prog_id: its BPF program, or 0
  * @origin: as given in struct hc_op, or NULL
  * @stats: NULL unless HC_WITH_STATS was given
+ * @engine: what runs its rules, or 0 if it has none
  */
 struct hc_entry {
 	const struct hc_entry *next;
@@ -103,6 +120,7 @@ struct hc_entry {
 	uint32_t prog_id;
 	const char *origin;
 	const struct hc_stats *stats;
+	enum hookchain_engine engine;
 };
 
 struct hc_placement {
@@ -183,8 +201,8 @@ void hc_list_free(struct hc_list *list);
  * @point: where; all but flush
  * @dev: a name, an alternative name or a pattern; all but flush need this or @ifindex
  * @ifindex: the device by number
- * @prog_fd: for attach and replace, a sched_cls program. It must stay open until
- *	the transaction is committed. Descriptor 0 counts as none.
+ * @prog_fd: for attach and replace, a sched_cls program or, at xmit, an XDP one. It must
+ *	stay open until the transaction is committed. Descriptor 0 counts as none.
  * @name: the entry, for attach, replace and detach. attach defaults to the program's name.
  * @selector: the entries, for place and unplace
  * @owner: every operation needs one
@@ -201,6 +219,7 @@ void hc_list_free(struct hc_list *list);
  * @raw_ip: the same for devices whose packets start at the IP header
  * @verdict: ok or drop, for a packet that the filter matches
  * @sees_vlan: if non-zero @ether sees all VLAN tags, as on the wire; otherwise none
+ * @bypass: the bypass option
  */
 struct hc_op {
 	enum hookchain_action action;
@@ -222,6 +241,7 @@ struct hc_op {
 	const struct sock_fprog *raw_ip;
 	enum hookchain_verdict verdict;
 	uint32_t sees_vlan;
+	struct hc_bypass bypass;
 };
 
 #define HC_OP_ON_OK_SKIP	1U
@@ -311,6 +331,8 @@ const char *hc_action_name(unsigned int action);
 const char *hc_event_name(unsigned int event);
 const char *hc_mode_name(unsigned int mode);
 const char *hc_flag_name(unsigned int flag);
+const char *hc_scope_name(unsigned int scope);
+const char *hc_engine_name(unsigned int engine);
 
 #ifdef __cplusplus
 }

@@ -11,7 +11,7 @@ static const char *pick(const char *const *names, size_t count, unsigned int val
 
 const char *hc_point_name(unsigned int point)
 {
-	static const char *const names[] = { "ingress", "egress" };
+	static const char *const names[] = { "ingress", "egress", "xmit" };
 
 	return pick(names, MNL_ARRAY_SIZE(names), point);
 }
@@ -61,4 +61,20 @@ const char *hc_flag_name(unsigned int flag)
 	};
 
 	return flag & (flag - 1) ? NULL : pick(names, MNL_ARRAY_SIZE(names), ffs(flag) - 1);
+}
+
+const char *hc_scope_name(unsigned int scope)
+{
+	static const char *const names[] = {
+		[HOOKCHAIN_SCOPE_HERE] = "here", [HOOKCHAIN_SCOPE_EGRESS] = "egress",
+	};
+
+	return pick(names, MNL_ARRAY_SIZE(names), scope);
+}
+
+const char *hc_engine_name(unsigned int engine)
+{
+	static const char *const names[] = { NULL, "stock", "lookup", "native" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), engine);
 }

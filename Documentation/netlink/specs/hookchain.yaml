@@ -54,7 +54,7 @@ definitions:
     name: point-id
     name-prefix: hookchain-point-
     doc: Where on a device packets are seen.
-    entries: [ ingress, egress ]
+    entries: [ ingress, egress, xmit ]
   -
     type: enum
     name: kind
@@ -95,6 +95,32 @@ definitions:
       -
         name: closed
         doc: Not at all. The point drops every packet.
+  -
+    type: enum
+    name: engine
+    doc: What runs the rules of a tc or nft entry.
+    value-start: 1
+    entries:
+      -
+        name: stock
+        doc: The subsystem's own code.
+      -
+        name: lookup
+        doc: A search for the rules that can match.
+      -
+        name: native
+        doc: Generated code.
+  -
+    type: flags
+    name: scope
+    doc: Where a bypass flag holds.
+    entries:
+      -
+        name: here
+        doc: In the rest of this pipeline.
+      -
+        name: egress
+        doc: At the packet's next egress.
   -
     type: flags
     name: flag
@@ -149,6 +175,28 @@ attribute-sets:
         checks:
           max-len: max-glob-len
   -
+    name: bypass
+    attributes:
+      -
+        name: kinds
+        type: u32
+        enum: kind
+        enum-as-flags: true
+      -
+        name: scope
+        doc: Absent or empty, all that the point has.
+        type: u32
+        enum: scope
+      -
+        name: mark
+        doc: |
+          The flags are set when the entry changes the packet's mark to this,
+          under the mask. Without a mask they are set when it says ok.
+        type: u32
+      -
+        name: mask
+        type: u32
+  -
     name: terms
     attributes:
       -
@@ -175,6 +223,11 @@ attribute-sets:
         type: u32
         enum: kind
         enum-as-flags: true
+      -
+        name: bypass
+        doc: The bypass flags that it gives packets.
+        type: nest
+        nested-attributes: bypass
   -
     name: filter
     attributes:
@@ -240,7 +293,7 @@ attribute-sets:
         nested-attributes: terms
       -
         name: prog-fd
-        doc: A sched_cls program. attach and replace need this or filter.
+        doc: A sched_cls program or, at xmit, an XDP one. attach and replace need this or filter.
         type: u32
       -
         name: filter
@@ -306,6 +359,10 @@ attribute-sets:
         name: stats
         type: nest
         nested-attributes: stats
+      -
+        name: engine
+        type: u32
+        enum: engine
   -
     name: placement
     attributes:

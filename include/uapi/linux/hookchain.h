@@ -26,6 +26,7 @@
 enum hookchain_point_id {
 	HOOKCHAIN_POINT_INGRESS,
 	HOOKCHAIN_POINT_EGRESS,
+	HOOKCHAIN_POINT_XMIT,
 };
 
 /**
@@ -93,6 +94,28 @@ enum hookchain_mode {
 };
 
 /**
+ * enum hookchain_engine - What runs the rules of a tc or nft entry.
+ * @HOOKCHAIN_ENGINE_STOCK: The subsystem's own code.
+ * @HOOKCHAIN_ENGINE_LOOKUP: A search for the rules that can match.
+ * @HOOKCHAIN_ENGINE_NATIVE: Generated code.
+ */
+enum hookchain_engine {
+	HOOKCHAIN_ENGINE_STOCK = 1,
+	HOOKCHAIN_ENGINE_LOOKUP,
+	HOOKCHAIN_ENGINE_NATIVE,
+};
+
+/**
+ * enum hookchain_scope - Where a bypass flag holds.
+ * @HOOKCHAIN_SCOPE_HERE: In the rest of this pipeline.
+ * @HOOKCHAIN_SCOPE_EGRESS: At the packet's next egress.
+ */
+enum hookchain_scope {
+	HOOKCHAIN_SCOPE_HERE = 1,
+	HOOKCHAIN_SCOPE_EGRESS = 2,
+};
+
+/**
  * enum hookchain_flag - The options of an entry or placement, and then states
  *   that only the kernel sets.
  * @HOOKCHAIN_FLAG_MANDATORY: Only the ok of a mandatory entry of its own group
@@ -134,11 +157,22 @@ enum {
 };
 
 enum {
+	HOOKCHAIN_A_BYPASS_KINDS = 1,
+	HOOKCHAIN_A_BYPASS_SCOPE,
+	HOOKCHAIN_A_BYPASS_MARK,
+	HOOKCHAIN_A_BYPASS_MASK,
+
+	__HOOKCHAIN_A_BYPASS_MAX,
+	HOOKCHAIN_A_BYPASS_MAX = (__HOOKCHAIN_A_BYPASS_MAX - 1)
+};
+
+enum {
 	HOOKCHAIN_A_TERMS_OWNER = 1,
 	HOOKCHAIN_A_TERMS_FLAGS,
 	HOOKCHAIN_A_TERMS_WHERE,
 	HOOKCHAIN_A_TERMS_ANCHOR,
 	HOOKCHAIN_A_TERMS_ON_OK_SKIP,
+	HOOKCHAIN_A_TERMS_BYPASS,
 
 	__HOOKCHAIN_A_TERMS_MAX,
 	HOOKCHAIN_A_TERMS_MAX = (__HOOKCHAIN_A_TERMS_MAX - 1)
@@ -191,6 +225,7 @@ enum {
 	HOOKCHAIN_A_ENTRY_PROG_ID,
 	HOOKCHAIN_A_ENTRY_ORIGIN,
 	HOOKCHAIN_A_ENTRY_STATS,
+	HOOKCHAIN_A_ENTRY_ENGINE,
 
 	__HOOKCHAIN_A_ENTRY_MAX,
 	HOOKCHAIN_A_ENTRY_MAX = (__HOOKCHAIN_A_ENTRY_MAX - 1)

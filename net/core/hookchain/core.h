@@ -44,9 +44,10 @@ struct hookchain_link {
  * @terms: its terms; the position's seq is that of the request that gave it
  * @seq: higher is newer
  * @binder: the socket or module hook that it goes with, if any
- * @prog: a sched_cls program, or
+ * @prog: a sched_cls or XDP program, or
  * @filter: a classic filter, or
  * @hook: a module's callback
+ * @only_reads: @prog is an XDP program that does not write, and is kept that way
  * @origin: text kept for user space
  *
  * It does not change once it is in use, and owns its strings.
@@ -64,6 +65,7 @@ struct hookchain_line {
 	struct bpf_prog *prog;
 	struct hookchain_filter *filter;
 	const struct hookchain_hook *hook;
+	bool only_reads;
 	const char *origin;
 };
 
@@ -144,6 +146,7 @@ struct hookchain_placement {
  * @load: fill in a slot's op and arguments
  * @prog: optional: the BPF program that names the entry
  * @label: optional: the name to show, if not the one that selectors match
+ * @engine: optional: what runs its rules
  * @release: optional: let go of the callback
  */
 struct hookchain_kind_ops {
@@ -152,6 +155,7 @@ struct hookchain_kind_ops {
 	void (*load)(const struct hookchain_entry *entry, struct hookchain_slot *slot);
 	const struct bpf_prog *(*prog)(const struct hookchain_entry *entry);
 	bool (*label)(const struct hookchain_entry *entry, char *buffer, size_t size);
+	enum hookchain_engine (*engine)(const struct hookchain_entry *entry);
 	void (*release)(struct hookchain_entry *entry);
 };
 
@@ -167,6 +171,7 @@ struct hookchain_row {
 struct hookchain_layout {
 	struct hookchain_pipeline *pipeline;
 	struct bpf_prog *code;
+	bool sets_flags;	/* an entry may set bypass flags, other than by a kfunc */
 	struct list_head retired;
 	struct rcu_work free_work;
 	struct hookchain_row rows[];
@@ -185,6 +190,7 @@ struct hookchain_layout {
  * @upkeep: queued for upkeep.c
  * @stale: @pipeline could not be rebuilt
  * @incomplete: and lacks entries that should run
+ * @guarded: one of its lines guards the device
  * @last_tag: the tag last given to an entry
  * @change: what the open change does to it
  */
@@ -200,6 +206,7 @@ struct hookchain_point {
 	struct list_head upkeep;
 	bool stale;
 	bool incomplete;
+	bool guarded;
 	u8 last_tag;
 	struct {
 		struct list_head node;
@@ -218,6 +225,7 @@ struct hookchain_point {
 struct hookchain_dev {
 	struct hookchain_point *points[HOOKCHAIN_POINTS];
 	u64 generations[HOOKCHAIN_POINTS];
+	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
 };
 
 struct hookchain_net {
@@ -283,9 +291,16 @@ u64 hookchain_next_seq(void);
 struct hookchain_line *hookchain_line_create(const struct hookchain_line *model);
 struct hookchain_line *hookchain_line_get(struct hookchain_line *line);
 void hookchain_line_put(struct hookchain_line *line);
-int hookchain_line_check(const struct hookchain_line *line, struct netlink_ext_ack *extack);
 int hookchain_line_inherit(struct hookchain_line *line, const struct hookchain_line *old);
 bool hookchain_line_rivals(const struct hookchain_line *a, const void *other);
+
+static inline bool hookchain_line_is_xdp(const struct hookchain_line *line)
+{
+	return line->prog && line->prog->type == BPF_PROG_TYPE_XDP;
+}
+
+/* fault.c */
+int hookchain_line_check(const struct hookchain_line *line, struct netlink_ext_ack *extack);
 
 /* entry.c */
 struct hookchain_entry *hookchain_entry_create(enum hookchain_kind kind, int level,
@@ -393,7 +408,19 @@ DEFINE_LOCK_GUARD_0(hookchain_draining, mutex_lock(&hookchain_mutex),
 
 /* upkeep.c */
 void hookchain_upkeep_queue(struct hookchain_point *point);
+void hookchain_upkeep_regenerate(void);
 int hookchain_upkeep_init(void);
+
+/* bypass.c */
+void hookchain_bypass_arm(void);
+
+/* guard.c */
+bool hookchain_line_guards(const struct hookchain_line *line, const void *unused);
+void hookchain_guard_get(void);
+void hookchain_guard_put(void);
+void hookchain_guard_update(struct hookchain_point *point);
+int hookchain_guard_check(const struct hookchain_point *point, const struct hookchain_line *line,
+			  struct netlink_ext_ack *extack);
 
 /* jit.c */
 #ifdef CONFIG_HOOKCHAIN_JIT

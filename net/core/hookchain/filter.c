@@ -9,11 +9,6 @@
 
 #include "core.h"
 
-static bool hookchain_dev_is_ether(const struct net_device *dev)
-{
-	return dev->type == ARPHRD_ETHER || dev->type == ARPHRD_LOOPBACK;
-}
-
 const struct bpf_prog *hookchain_filter_prog(const struct hookchain_filter *filter,
 					     const struct net_device *dev)
 {

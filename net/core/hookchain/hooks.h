@@ -60,10 +60,13 @@ hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 }
 
 static __always_inline const struct hookchain_pipeline *
-hookchain_ingress_pipeline(const struct sk_buff *skb)
+hookchain_ingress_pipeline(struct sk_buff *skb)
 {
 	if (!static_branch_unlikely(&hookchain_ingress_key))
 		return NULL;
+
+	if (static_branch_unlikely(&hookchain_bypass_key) && unlikely(skb->hookchain_bypass))
+		hookchain_bypass_receive(skb);
 
 	return rcu_dereference_bh(skb->dev->hookchain_ingress);
 }
@@ -108,14 +111,29 @@ hookchain_egress_run(struct sk_buff *skb, const struct hookchain_pipeline *pipel
 	return hookchain_run(skb, pipeline);
 }
 
+static __always_inline void hookchain_egress_enter(struct sk_buff *skb)
+{
+	if (static_branch_unlikely(&hookchain_bypass_key))
+		hookchain_bypass_send(skb);
+}
+
+/* What a redirect or a bypass flag skips, it skips on one device, not on those below it. */
+static __always_inline void hookchain_egress_leave(struct sk_buff *skb)
+{
+	nf_skip_egress(skb, false);
+	skb->hookchain_bypass = 0;
+}
+
 /* Returns false if the packet is gone. Sets @skip_txq if a tc action chose the queue. */
 static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_device *dev,
 					     int *rc, bool *skip_txq)
 {
-	const struct hookchain_pipeline *pipeline = rcu_dereference_bh(dev->hookchain_egress);
 	enum hookchain_fate fate = HOOKCHAIN_FATE_PASSED;
+	const struct hookchain_pipeline *pipeline;
 	bool outer;
 
+	hookchain_egress_enter(skb);
+	pipeline = rcu_dereference_bh(dev->hookchain_egress);
 	if (pipeline && pipeline->has_tc) {
 		outer = netdev_xmit_skip_txqueue(false);
 		fate = hookchain_egress_run(skb, pipeline);
@@ -129,15 +147,14 @@ static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_dev
 		return false;
 	}
 
-	/* A redirect skips nft on one device, not on those below it. */
-	nf_skip_egress(skb, false);
+	hookchain_egress_leave(skb);
 
 	return true;
 }
 
 #else
 
-static inline const struct hookchain_pipeline *hookchain_ingress_pipeline(const struct sk_buff *skb)
+static inline const struct hookchain_pipeline *hookchain_ingress_pipeline(struct sk_buff *skb)
 {
 	return NULL;
 }

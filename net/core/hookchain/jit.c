@@ -151,6 +151,14 @@ static void emit_slot(struct hookchain_jit *jit, unsigned int index)
 	case HOOKCHAIN_OP_FILTER:
 		emit_filter(jit, index);
 		break;
+	case HOOKCHAIN_OP_XDP:
+		emit(jit,
+		     BPF_MOV64_REG(BPF_REG_1, REG_SKB),
+		     BPF_LD_POINTER(BPF_REG_2, jit->pipeline),
+		     BPF_LD_POINTER(BPF_REG_3, slot));
+		emit_call(jit, hookchain_xdp_call);
+		emit_stop_unless(jit, index, HOOKCHAIN_VERDICT_CONT, STUB_RESULT);
+		break;
 	case HOOKCHAIN_OP_MODULE:
 		emit(jit,
 		     BPF_LD_POINTER(BPF_REG_1, slot->module.priv),
@@ -190,19 +198,45 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 	return want;
 }
 
+/* Leave the straight line if slot @index is not simply to be called. */
+static void emit_checks(struct hookchain_jit *jit, unsigned int index)
+{
+	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
+
+	if (jit->flagged && slot->bypassed_by) {
+		emit(jit, BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, SKB(hookchain_bypass)));
+		hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JSET, BPF_REG_1, slot->bypassed_by, 0),
+				      index, STUB_BYPASSED);
+	}
+
+	if (slot->off)
+		return;
+
+	if (slot->bypass.mask) {
+		hookchain_emit_branch(jit, BPF_JMP_A(0), index, STUB_BEFORE);
+	} else if (slot->wary) {
+		emit(jit, BPF_MOV64_REG(BPF_REG_1, REG_SKB));
+		emit_call(jit, hookchain_skb_is_plain);
+		emit(jit, BPF_ALU32_IMM(BPF_AND, BPF_REG_0, 1));
+		hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JEQ, BPF_REG_0, 0, 0), index,
+				      STUB_BEFORE);
+	}
+}
+
 static void emit_step(struct hookchain_jit *jit, unsigned int index)
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
 	struct hookchain_jit_start *start;
 	unsigned int over;
 
-	/* A slot adds at most two stubs, and each ramp at most one. */
-	if (jit->nr_stubs > MAX_STUBS - HOOKCHAIN_MAX_RESUMABLE - 2) {
+	/* A slot adds at most four stubs, and each ramp at most three. */
+	if (jit->nr_stubs > MAX_STUBS - 3 * HOOKCHAIN_MAX_RESUMABLE - 4) {
 		over = emit_jump(jit, BPF_JMP32_A(0));
 		hookchain_emit_stubs(jit);
 		land(jit, over);
 	}
 
+	emit_checks(jit, index);
 	if (!slot->off)
 		hookchain_emit_state(jit, index, hookchain_jit_needs(jit, index));
 
@@ -232,6 +266,7 @@ static void emit_ramps(struct hookchain_jit *jit)
 
 		start->ramp = jit->len;
 		jit->state = PLAIN_STATE;
+		emit_checks(jit, start->index);
 		hookchain_emit_state(jit, start->index, start->state);
 		emit_goto(jit, start->label);
 
@@ -325,6 +360,7 @@ void hookchain_jit_compile(const struct hookchain_point *point)
 
 	jit->dev = point->dev;
 	jit->ingress = point->id == HOOKCHAIN_POINT_INGRESS;
+	jit->flagged = static_key_enabled(&hookchain_bypass_key);
 	jit->pipeline = pipeline;
 	prog = hookchain_jit_generate(jit);
 	kvfree(jit);

@@ -35,6 +35,7 @@ struct hookchain_jit_state {
 
 enum hookchain_stub_type {
 	STUB_BEFORE,	/* the slot has not run, and needs the C loop */
+	STUB_BYPASSED,	/* it is not to run, because of the packet's flags */
 	STUB_RESULT,	/* R0 holds its result */
 	STUB_CLS_BPF,	/* R0 holds the result of a cls_bpf filter's program */
 };
@@ -59,6 +60,7 @@ struct hookchain_jit {
 	const struct hookchain_pipeline *pipeline;
 	const struct net_device *dev;
 	bool ingress;
+	bool flagged;	/* packets may have bypass flags */
 	struct bpf_insn *insns;	/* NULL while measuring */
 	unsigned int len;
 	bool failed;

@@ -44,7 +44,7 @@ static const struct hookchain_shortcut *hookchain_shortcuts(enum hookchain_op op
 	if (op == HOOKCHAIN_OP_NFT)
 		return nft;
 
-	return op == HOOKCHAIN_OP_MODULE ? module : tc;
+	return op == HOOKCHAIN_OP_MODULE || op == HOOKCHAIN_OP_XDP ? module : tc;
 }
 
 /* BH is off, so nothing else on this CPU counts meanwhile. */
@@ -89,7 +89,7 @@ static void emit_drop(struct hookchain_jit *jit, const struct hookchain_slot *sl
 		emit(jit,
 		     BPF_MOV32_IMM(BPF_REG_1, 0),
 		     BPF_MOV64_REG(BPF_REG_2, REG_SKB),
-		     BPF_MOV32_IMM(BPF_REG_3, hookchain_drop_reason(jit->ingress)));
+		     BPF_MOV32_IMM(BPF_REG_3, hookchain_slot_drop_reason(slot, jit->ingress)));
 		emit_call(jit, sk_skb_reason_drop);
 		emit(jit, BPF_MOV32_IMM(BPF_REG_0, HOOKCHAIN_FATE_DROPPED));
 	}
@@ -131,6 +131,12 @@ static void emit_ok(struct hookchain_jit *jit, const struct hookchain_jit_stub *
 	if (!hookchain_slot_is_native(slot))
 		emit(jit, BPF_STX_MEM(BPF_H, REG_SKB, BPF_REG_1, SKB(tc_index)));
 
+	if (hookchain_slot_ok_bypass(slot))
+		emit(jit,
+		     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, SKB(hookchain_bypass)),
+		     BPF_ALU32_IMM(BPF_OR, BPF_REG_1, hookchain_slot_ok_bypass(slot)),
+		     BPF_STX_MEM(BPF_H, REG_SKB, BPF_REG_1, SKB(hookchain_bypass)));
+
 	emit_count(jit, slot, COUNTER(leapt));
 	if (next == jit->pipeline->len) {
 		emit_return(jit, HOOKCHAIN_FATE_PASSED);
@@ -166,7 +172,8 @@ static bool hookchain_has_shortcut(const struct hookchain_jit *jit, unsigned int
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
 
 	return index < MAX_SHORTCUT_SLOTS && !slot->observer &&
-	       (verdict != HOOKCHAIN_VERDICT_OK || slot->leap);
+	       (verdict != HOOKCHAIN_VERDICT_OK || slot->leap) &&
+	       (verdict != HOOKCHAIN_VERDICT_TAKEN || !slot->cannot_redirect);
 }
 
 static void emit_shortcuts(struct hookchain_jit *jit, const struct hookchain_jit_stub *stub)
@@ -211,8 +218,9 @@ static void emit_stub(struct hookchain_jit *jit, const struct hookchain_jit_stub
 	land(jit, stub->jump);
 	jit->state = stub->state;
 
-	if (stub->type == STUB_BEFORE) {
-		emit_return(jit, stop | HOOKCHAIN_STOP_BEFORE);
+	if (stub->type == STUB_BEFORE || stub->type == STUB_BYPASSED) {
+		emit_return(jit, stop | (stub->type == STUB_BEFORE ? HOOKCHAIN_STOP_BEFORE :
+								     HOOKCHAIN_STOP_BYPASSED));
 		return;
 	}
 

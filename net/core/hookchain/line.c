@@ -5,9 +5,6 @@
 
 #include "core.h"
 
-#define HOOKCHAIN_FLAGS_STATE \
-	(HOOKCHAIN_FLAG_PENDING | HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED)
-
 /* These say what a line is tied to, not how its entry is treated. */
 #define HOOKCHAIN_FLAGS_TIES	(HOOKCHAIN_FLAG_STANDING | HOOKCHAIN_FLAG_BOUND)
 
@@ -20,6 +17,26 @@ static bool hookchain_string_own(const char **string)
 	*string = kstrdup(*string, GFP_KERNEL_ACCOUNT);
 
 	return *string;
+}
+
+/* An extension could make a program write. Like a program array, a line that
+ * counts on its program as it is keeps extensions off it.
+ */
+static bool hookchain_xdp_hold_reader(struct bpf_prog_aux *aux)
+{
+	guard(mutex)(&aux->ext_mutex);
+
+	if (aux->writes_pkt || aux->changes_pkt_data || aux->freplace_link_cnt)
+		return false;
+	aux->prog_array_member_cnt++;
+
+	return true;
+}
+
+static void hookchain_xdp_release_reader(struct bpf_prog_aux *aux)
+{
+	guard(mutex)(&aux->ext_mutex);
+	aux->prog_array_member_cnt--;
 }
 
 /* The new line takes over @model's references to its program, even on failure. */
@@ -38,6 +55,8 @@ struct hookchain_line *hookchain_line_create(const struct hookchain_line *model)
 	refcount_set(&line->refs, 1);
 	line->seq = hookchain_next_seq();
 	line->terms.position.seq = line->seq;
+	line->only_reads = hookchain_line_is_xdp(line) &&
+			   hookchain_xdp_hold_reader(line->prog->aux);
 
 	whole = hookchain_string_own(&line->dev);
 	whole &= hookchain_string_own(&line->selector.glob);
@@ -65,6 +84,8 @@ void hookchain_line_put(struct hookchain_line *line)
 	if (!refcount_dec_and_test(&line->refs))
 		return;
 
+	if (line->only_reads)
+		hookchain_xdp_release_reader(line->prog->aux);
 	if (line->prog)
 		bpf_prog_put(line->prog);
 	hookchain_filter_put(line->filter);
@@ -74,67 +95,6 @@ void hookchain_line_put(struct hookchain_line *line)
 	kfree(line->terms.owner);
 	kfree(line->origin);
 	kfree(line);
-}
-
-static bool hookchain_name_is_valid(const char *name)
-{
-	return name && *name && strlen(name) <= HOOKCHAIN_MAX_NAME_LEN;
-}
-
-static const char *hookchain_placement_fault(const struct hookchain_line *line)
-{
-	enum hookchain_kind kind = line->selector.kind;
-	u32 flags = line->terms.flags;
-
-	if (flags & (HOOKCHAIN_FLAG_MANDATORY | HOOKCHAIN_FLAG_OPTIONAL))
-		return "mandatory and optional are for attachments, not placements";
-	if (kind == HOOKCHAIN_KIND_NFT && flags & HOOKCHAIN_FLAG_OBSERVER)
-		return "nft cannot be an observer: its drop has already freed the packet";
-	if (kind == HOOKCHAIN_KIND_NFT && line->terms.has_on_ok)
-		return "on-ok has no effect on nft, whose accept is cont";
-	if (kind != HOOKCHAIN_KIND_TC && kind != HOOKCHAIN_KIND_BPF &&
-	    flags & HOOKCHAIN_FLAG_PROTECTED)
-		return "Only tc and bpf entries can be protected";
-	if (flags & HOOKCHAIN_FLAG_REQUIRED &&
-	    flags & (HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_DISABLED))
-		return "An observer or disabled entry can never satisfy required";
-
-	return NULL;
-}
-
-static const char *hookchain_attachment_fault(const struct hookchain_line *line)
-{
-	u32 flags = line->terms.flags;
-
-	if (!hookchain_name_is_valid(line->selector.glob))
-		return "The entry needs a name of 1 to 63 bytes";
-	if (flags & HOOKCHAIN_FLAG_REQUIRED)
-		return "required is for placements, not attachments";
-	if (flags & HOOKCHAIN_FLAG_MANDATORY && flags & HOOKCHAIN_FLAG_OPTIONAL)
-		return "mandatory and optional exclude each other";
-
-	return NULL;
-}
-
-static const char *hookchain_line_fault(const struct hookchain_line *line)
-{
-	if (!hookchain_name_is_valid(line->terms.owner))
-		return "The owner needs a name of 1 to 63 bytes";
-	if (line->terms.flags & HOOKCHAIN_FLAGS_STATE)
-		return "pending, suspended and unmatched are states, not options";
-
-	return line->placement ? hookchain_placement_fault(line) : hookchain_attachment_fault(line);
-}
-
-/* Refuse a line that could not be honoured on any device. */
-int hookchain_line_check(const struct hookchain_line *line, struct netlink_ext_ack *extack)
-{
-	const char *fault = hookchain_line_fault(line);
-
-	if (fault)
-		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
-
-	return fault ? -EINVAL : 0;
 }
 
 /* Complete a line's terms. An attachment keeps the position of the one that it
@@ -155,10 +115,12 @@ int hookchain_line_inherit(struct hookchain_line *line, const struct hookchain_l
 	if (line->placement)
 		return 0;
 
-	if (old && !(terms->flags & ~HOOKCHAIN_FLAGS_TIES) && !terms->has_on_ok) {
+	if (old && !(terms->flags & ~HOOKCHAIN_FLAGS_TIES) && !terms->has_on_ok &&
+	    !terms->bypass.flags) {
 		terms->flags |= old->terms.flags & ~HOOKCHAIN_FLAGS_TIES;
 		terms->has_on_ok = old->terms.has_on_ok;
 		terms->on_ok = old->terms.on_ok;
+		terms->bypass = old->terms.bypass;
 	}
 
 	if (line->filter && !(terms->flags & HOOKCHAIN_FLAG_OPTIONAL))

@@ -10,8 +10,9 @@ static void hookchain_native_load(const struct hookchain_entry *entry, struct ho
 	const struct hookchain_line *line = entry->line;
 
 	if (line->prog) {
-		slot->op = HOOKCHAIN_OP_BPF;
+		slot->op = hookchain_line_is_xdp(line) ? HOOKCHAIN_OP_XDP : HOOKCHAIN_OP_BPF;
 		slot->prog = line->prog;
+		slot->xdp_writes = !line->only_reads;
 	} else if (line->filter) {
 		slot->op = HOOKCHAIN_OP_FILTER;
 		slot->filter = line->filter;
@@ -79,6 +80,14 @@ bool hookchain_line_is_namesake(const struct hookchain_line *line, const void *o
 	       hookchain_selector_equal(&line->selector, &model->selector);
 }
 
+static bool hookchain_line_suits(const struct hookchain_line *line, const struct net_device *dev)
+{
+	if (line->filter)
+		return hookchain_filter_prog(line->filter, dev);
+
+	return !hookchain_line_is_xdp(line) || hookchain_dev_is_ether(dev);
+}
+
 static int hookchain_line_attach(struct hookchain_change *change, struct hookchain_point *point,
 				 struct hookchain_line *line, struct hookchain_entry *old)
 {
@@ -88,10 +97,9 @@ static int hookchain_line_attach(struct hookchain_change *change, struct hookcha
 	if (!old && change->cause && hookchain_line_find(point, hookchain_line_is_namesake, line))
 		return hookchain_deny_duplicate(line, change->extack);
 
-	if (line->filter && !hookchain_filter_prog(line->filter, point->dev)) {
-		NL_SET_ERR_MSG_FMT(change->extack,
-				   "The filter has no meaning for the link type of %s",
-				   point->dev->name);
+	if (!hookchain_line_suits(line, point->dev)) {
+		NL_SET_ERR_MSG_FMT(change->extack, "The %s has no meaning for the link type of %s",
+				   line->filter ? "filter" : "XDP program", point->dev->name);
 		return -EOPNOTSUPP;
 	}
 
@@ -143,7 +151,8 @@ int hookchain_line_apply(struct hookchain_change *change, struct net_device *dev
 	if (!point)
 		return -ENOMEM;
 
-	err = hookchain_line_check_reach(change, point, line);
+	err = hookchain_line_check_reach(change, point, line) ?:
+	      hookchain_guard_check(point, line, change->extack);
 	if (err)
 		return err;
 

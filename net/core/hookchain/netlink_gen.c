@@ -22,6 +22,13 @@ static const struct netlink_range_validation hookchain_a_ifindex_range = {
 };
 
 /* Common nested types */
+const struct nla_policy hookchain_bypass_nl_policy[HOOKCHAIN_A_BYPASS_MASK + 1] = {
+	[HOOKCHAIN_A_BYPASS_KINDS] = NLA_POLICY_MASK(NLA_U32, 0x1f),
+	[HOOKCHAIN_A_BYPASS_SCOPE] = NLA_POLICY_MASK(NLA_U32, 0x3),
+	[HOOKCHAIN_A_BYPASS_MARK] = { .type = NLA_U32, },
+	[HOOKCHAIN_A_BYPASS_MASK] = { .type = NLA_U32, },
+};
+
 const struct nla_policy hookchain_filter_nl_policy[HOOKCHAIN_A_FILTER_SEES_VLAN + 1] = {
 	[HOOKCHAIN_A_FILTER_ETHER] = { .type = NLA_BINARY, },
 	[HOOKCHAIN_A_FILTER_RAW_IP] = { .type = NLA_BINARY, },
@@ -33,7 +40,7 @@ const struct nla_policy hookchain_op_nl_policy[HOOKCHAIN_A_OP_IF_GENERATION + 1]
 	[HOOKCHAIN_A_OP_ACTION] = NLA_POLICY_MAX(NLA_U32, 5),
 	[HOOKCHAIN_A_OP_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
 	[HOOKCHAIN_A_OP_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_op_ifindex_range),
-	[HOOKCHAIN_A_OP_POINT] = NLA_POLICY_MAX(NLA_U32, 1),
+	[HOOKCHAIN_A_OP_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
 	[HOOKCHAIN_A_OP_NAME] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_NAME_LEN, },
 	[HOOKCHAIN_A_OP_SELECTOR] = NLA_POLICY_NESTED(hookchain_selector_nl_policy),
 	[HOOKCHAIN_A_OP_TERMS] = NLA_POLICY_NESTED(hookchain_terms_nl_policy),
@@ -48,19 +55,20 @@ const struct nla_policy hookchain_selector_nl_policy[HOOKCHAIN_A_SELECTOR_GLOB +
 	[HOOKCHAIN_A_SELECTOR_GLOB] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_GLOB_LEN, },
 };
 
-const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_ON_OK_SKIP + 1] = {
+const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_BYPASS + 1] = {
 	[HOOKCHAIN_A_TERMS_OWNER] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_NAME_LEN, },
 	[HOOKCHAIN_A_TERMS_FLAGS] = NLA_POLICY_MASK(NLA_U32, 0x7ff),
 	[HOOKCHAIN_A_TERMS_WHERE] = NLA_POLICY_RANGE(NLA_U32, 1, 4),
 	[HOOKCHAIN_A_TERMS_ANCHOR] = NLA_POLICY_NESTED(hookchain_selector_nl_policy),
 	[HOOKCHAIN_A_TERMS_ON_OK_SKIP] = NLA_POLICY_MASK(NLA_U32, 0x1f),
+	[HOOKCHAIN_A_TERMS_BYPASS] = NLA_POLICY_NESTED(hookchain_bypass_nl_policy),
 };
 
 /* HOOKCHAIN_CMD_PIPELINE_GET - dump */
 static const struct nla_policy hookchain_pipeline_get_nl_policy[HOOKCHAIN_A_WITH_STATS + 1] = {
 	[HOOKCHAIN_A_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
 	[HOOKCHAIN_A_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_ifindex_range),
-	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 1),
+	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
 	[HOOKCHAIN_A_WITH_STATS] = { .type = NLA_FLAG, },
 };
 

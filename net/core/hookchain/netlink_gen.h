@@ -12,10 +12,11 @@
 #include <uapi/linux/hookchain.h>
 
 /* Common nested types */
+extern const struct nla_policy hookchain_bypass_nl_policy[HOOKCHAIN_A_BYPASS_MASK + 1];
 extern const struct nla_policy hookchain_filter_nl_policy[HOOKCHAIN_A_FILTER_SEES_VLAN + 1];
 extern const struct nla_policy hookchain_op_nl_policy[HOOKCHAIN_A_OP_IF_GENERATION + 1];
 extern const struct nla_policy hookchain_selector_nl_policy[HOOKCHAIN_A_SELECTOR_GLOB + 1];
-extern const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_ON_OK_SKIP + 1];
+extern const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_BYPASS + 1];
 
 /* Ops table for hookchain */
 extern const struct genl_split_ops hookchain_nl_ops[4];

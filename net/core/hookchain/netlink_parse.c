@@ -83,14 +83,44 @@ static int hookchain_selector_parse(struct hookchain_selector *selector, const s
 	return 0;
 }
 
-static int hookchain_terms_parse(struct hookchain_terms *terms, const struct nlattr *nest,
-				 struct netlink_ext_ack *extack)
+static int hookchain_bypass_parse(struct hookchain_bypass *bypass, enum hookchain_point_id point,
+				  const struct nlattr *nest, struct netlink_ext_ack *extack)
+{
+	u32 scope = point == HOOKCHAIN_POINT_XMIT ? HOOKCHAIN_SCOPE_HERE : HOOKCHAIN_SCOPES;
+	struct nlattr *attrs[HOOKCHAIN_A_BYPASS_MAX + 1];
+	int err;
+
+	err = hookchain_nl_split(attrs, nest);
+	if (err)
+		return err;
+
+	scope = hookchain_nl_u32(attrs[HOOKCHAIN_A_BYPASS_SCOPE]) ?: scope;
+	*bypass = (struct hookchain_bypass){
+		.flags = hookchain_bypass_flags(hookchain_nl_u32(attrs[HOOKCHAIN_A_BYPASS_KINDS]),
+						scope),
+		.mark = hookchain_nl_u32(attrs[HOOKCHAIN_A_BYPASS_MARK]),
+		.mask = hookchain_nl_u32(attrs[HOOKCHAIN_A_BYPASS_MASK]),
+	};
+	if (!bypass->flags)
+		return hookchain_refuse(extack, nest, "bypass needs at least one kind");
+	if (bypass->mark & ~bypass->mask || (attrs[HOOKCHAIN_A_BYPASS_MARK] && !bypass->mask))
+		return hookchain_refuse(extack, nest,
+					"The mark needs a mask that is not 0 and covers it");
+
+	return 0;
+}
+
+static int hookchain_terms_parse(struct hookchain_terms *terms, enum hookchain_point_id point,
+				 const struct nlattr *nest, struct netlink_ext_ack *extack)
 {
 	struct nlattr *attrs[HOOKCHAIN_A_TERMS_MAX + 1], *anchor;
 	int err;
 
 	err = hookchain_nl_split(attrs, nest) ?:
 	      hookchain_require(extack, nest, attrs, HOOKCHAIN_A_TERMS_OWNER, "an owner");
+	if (!err && attrs[HOOKCHAIN_A_TERMS_BYPASS])
+		err = hookchain_bypass_parse(&terms->bypass, point, attrs[HOOKCHAIN_A_TERMS_BYPASS],
+					     extack);
 	if (err)
 		return err;
 
@@ -159,7 +189,8 @@ static int hookchain_request_check(const struct nlattr *op, struct hookchain_req
 	}
 
 	if (!hookchain_action_adds(request->action) &&
-	    (terms->flags & ~HOOKCHAIN_FLAG_STANDING || terms->position.where || terms->has_on_ok))
+	    (terms->flags & ~HOOKCHAIN_FLAG_STANDING || terms->position.where ||
+	     terms->has_on_ok || terms->bypass.flags))
 		return hookchain_refuse(extack, op, "A removal takes no position or options");
 
 	return 0;
@@ -197,7 +228,8 @@ int hookchain_request_parse(const struct hookchain_transaction *txn, const struc
 	model->terms.level = txn->level;
 
 	err = hookchain_op_check_attrs(op, attrs, request->action, extack) ?:
-	      hookchain_terms_parse(&model->terms, attrs[HOOKCHAIN_A_OP_TERMS], extack);
+	      hookchain_terms_parse(&model->terms, model->point, attrs[HOOKCHAIN_A_OP_TERMS],
+				    extack);
 	if (!err && model->placement)
 		err = hookchain_selector_parse(&model->selector, attrs[HOOKCHAIN_A_OP_SELECTOR],
 					       extack);
@@ -284,8 +316,10 @@ static int hookchain_prog_load(struct hookchain_line *model, const struct nlattr
 {
 	struct bpf_prog *prog = bpf_prog_get_type(nla_get_u32(fd), BPF_PROG_TYPE_SCHED_CLS);
 
+	if (prog == ERR_PTR(-EINVAL))
+		prog = bpf_prog_get_type(nla_get_u32(fd), BPF_PROG_TYPE_XDP);
 	if (IS_ERR(prog)) {
-		NL_SET_ERR_MSG_ATTR(extack, fd, "The program is not of type sched_cls");
+		NL_SET_ERR_MSG_ATTR(extack, fd, "The program is not of type sched_cls or XDP");
 		if (PTR_ERR(prog) == -EBADF)
 			NL_SET_ERR_MSG(extack, "The program's file descriptor is not open");
 		return PTR_ERR(prog);

@@ -12,6 +12,7 @@ struct hookchain_entry_view {
 	struct hookchain_terms terms;
 	const struct bpf_prog *prog;
 	const char *origin;
+	enum hookchain_engine engine;
 	const struct hookchain_stats *stats;
 	char label[sizeof("65535-65535")];
 };
@@ -28,6 +29,7 @@ static void hookchain_view_entry(struct hookchain_entry_view *view,
 		.name = entry->name,
 		.prog = ops->prog ? ops->prog(entry) : NULL,
 		.origin = entry->line ? entry->line->origin : NULL,
+		.engine = ops->engine ? ops->engine(entry) : 0,
 	};
 	if (ops->label && ops->label(entry, view->label, sizeof(view->label)))
 		view->name = view->label;
@@ -63,6 +65,19 @@ static int hookchain_put_selector(struct sk_buff *skb, int type,
 		hookchain_put_string(skb, HOOKCHAIN_A_SELECTOR_GLOB, selector->glob));
 }
 
+static int hookchain_put_bypass(struct sk_buff *skb, const struct hookchain_bypass *bypass)
+{
+	struct nlattr *nest = nla_nest_start(skb, HOOKCHAIN_A_TERMS_BYPASS);
+	u32 scope = (bypass->flags & HOOKCHAIN_BYPASS_HERE ? HOOKCHAIN_SCOPE_HERE : 0) |
+		    (bypass->flags & HOOKCHAIN_BYPASS_EGRESS ? HOOKCHAIN_SCOPE_EGRESS : 0);
+
+	return hookchain_nest_end(skb, nest, !nest ||
+		nla_put_u32(skb, HOOKCHAIN_A_BYPASS_KINDS, hookchain_bypass_kinds(bypass->flags)) ||
+		nla_put_u32(skb, HOOKCHAIN_A_BYPASS_SCOPE, scope) ||
+		(bypass->mask && (nla_put_u32(skb, HOOKCHAIN_A_BYPASS_MARK, bypass->mark) ||
+				  nla_put_u32(skb, HOOKCHAIN_A_BYPASS_MASK, bypass->mask))));
+}
+
 static int hookchain_put_terms(struct sk_buff *skb, int type, const struct hookchain_terms *terms,
 			       u32 state)
 {
@@ -75,6 +90,7 @@ static int hookchain_put_terms(struct sk_buff *skb, int type, const struct hookc
 		(position->where && nla_put_u32(skb, HOOKCHAIN_A_TERMS_WHERE, position->where)) ||
 		(hookchain_position_is_relative(position) &&
 		 hookchain_put_selector(skb, HOOKCHAIN_A_TERMS_ANCHOR, &position->anchor)) ||
+		(terms->bypass.flags && hookchain_put_bypass(skb, &terms->bypass)) ||
 		(terms->has_on_ok && nla_put_u32(skb, HOOKCHAIN_A_TERMS_ON_OK_SKIP, terms->on_ok)));
 }
 
@@ -111,6 +127,7 @@ static int hookchain_put_entry(struct sk_buff *skb, int type,
 		hookchain_put_terms(skb, HOOKCHAIN_A_ENTRY_TERMS, &view->terms, state) ||
 		(prog_id && nla_put_u32(skb, HOOKCHAIN_A_ENTRY_PROG_ID, prog_id)) ||
 		hookchain_put_string(skb, HOOKCHAIN_A_ENTRY_ORIGIN, view->origin) ||
+		(view->engine && nla_put_u32(skb, HOOKCHAIN_A_ENTRY_ENGINE, view->engine)) ||
 		(view->stats && hookchain_put_stats(skb, view->stats)));
 }
 

@@ -7,6 +7,8 @@
 #include <linux/list.h>
 #include <linux/netlink.h>
 
+#include "pipeline.h"
+
 struct hookchain_position {
 	enum hookchain_where where;	/* 0 for none */
 	struct hookchain_selector anchor;
@@ -20,6 +22,7 @@ struct hookchain_position {
  * @position: where it goes
  * @has_on_ok: @on_ok replaces the kind's default
  * @on_ok: a bit for each kind that its ok skips
+ * @bypass: the flags that it sets, if any
  * @owner: who asks
  */
 struct hookchain_terms {
@@ -28,6 +31,7 @@ struct hookchain_terms {
 	struct hookchain_position position;
 	bool has_on_ok;
 	u8 on_ok;
+	struct hookchain_bypass bypass;
 	const char *owner;
 };
 

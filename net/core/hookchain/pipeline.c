@@ -2,6 +2,7 @@
 /* Build a pipeline from a point's entries, and free it when packets are off it. */
 
 #include <linux/slab.h>
+#include <net/netdev_rx_queue.h>
 #include <net/rtnetlink.h>
 
 #include "core.h"
@@ -69,7 +70,8 @@ static bool hookchain_ok_skips(const struct hookchain_builder *builder,
 			       const struct hookchain_group *group)
 {
 	const struct hookchain_group own = hookchain_seat_group(builder, seat);
-	bool shared = hookchain_group_shares_owner(&own, group);
+	bool shared = own.owner ? hookchain_group_shares_owner(&own, group) :
+				  own.kind == group->kind && own.level == group->level;
 	bool by_default = hookchain_kinds[own.kind]->ok_skips & BIT(group->kind) &&
 			  (!own.owner || shared);
 
@@ -96,6 +98,13 @@ static void hookchain_slot_set_skips(const struct hookchain_builder *builder,
 	}
 }
 
+static bool hookchain_group_is_skipped_on(const struct hookchain_group *group,
+					  enum hookchain_path path)
+{
+	return !group->mandatory && (path == HOOKCHAIN_PATH_DIRECT ||
+				     hookchain_kinds[group->kind]->skipped_on & BIT(path));
+}
+
 static void hookchain_pipeline_set_paths(const struct hookchain_builder *builder)
 {
 	const struct hookchain_group *group;
@@ -104,8 +113,7 @@ static void hookchain_pipeline_set_paths(const struct hookchain_builder *builder
 	for (i = 0; i < builder->nr_groups; i++) {
 		group = &builder->groups[i];
 		for (path = 0; path < HOOKCHAIN_PATHS; path++)
-			if (hookchain_kinds[group->kind]->skipped_on & BIT(path) &&
-			    !group->mandatory)
+			if (hookchain_group_is_skipped_on(group, path))
 				builder->pipeline->path_skip[path] |= BIT_ULL(i);
 	}
 }
@@ -116,6 +124,7 @@ static void hookchain_pipeline_set_segments(struct hookchain_pipeline *pipeline)
 
 	slot->ahead = slot->group;
 	slot->segment_len = 1;
+	slot->is_last = true;
 	while (slot-- > pipeline->slots) {
 		slot->ahead = slot->group | slot[1].ahead;
 		slot->segment_len = slot[1].group == slot->group ? slot[1].segment_len + 1 : 1;
@@ -209,7 +218,7 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 	u8 tag = 0;
 
 	/* On ifb itself, the packet keeps the tag of the device that it will return to. */
-	if (hookchain_dev_is_ifb(point->dev))
+	if (hookchain_dev_is_ifb(point->dev) || point->id == HOOKCHAIN_POINT_XMIT)
 		return;
 
 	for (i = 0; i < pipeline->len; i++)
@@ -217,10 +226,14 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 
 	/* A less privileged entry can give a packet any tag. Past one, tags would let
 	 * it skip more privileged entries, so those meet a returning packet again.
+	 * So does a mandatory egress entry in a less privileged namespace, whose root
+	 * can have ifb return a packet that never was here.
 	 */
 	for (i = 0; i < pipeline->len; i++) {
 		level = max(level, rows[i].entry->level);
-		if (hookchain_slot_is_native(&pipeline->slots[i])) {
+		if (rows[i].flags & HOOKCHAIN_FLAG_MANDATORY && point->id == HOOKCHAIN_POINT_EGRESS)
+			level = max(level, dev_net(point->dev)->user_ns->level);
+		if (pipeline->slots[i].once) {
 			pipeline->tagged = true;
 			trusted &= rows[i].entry->level == level;
 			tally = rows[i].entry->tally;
@@ -246,6 +259,52 @@ static void hookchain_pipeline_set_nf_state(const struct hookchain_point *point,
 	};
 }
 
+static void hookchain_pipeline_set_xdp(const struct hookchain_point *point,
+				       struct hookchain_pipeline *pipeline)
+{
+	const struct hookchain_slot *slot;
+
+	pipeline->rxq = &point->dev->_rx->xdp_rxq;
+	pipeline->txq.dev = point->dev;
+	pipeline->only_xdp = true;
+	pipeline->only_reads = true;
+
+	for (slot = pipeline->slots; slot < pipeline->slots + pipeline->len; slot++) {
+		pipeline->only_xdp &= slot->op == HOOKCHAIN_OP_XDP;
+		pipeline->only_reads &= slot->op == HOOKCHAIN_OP_XDP && !slot->xdp_writes;
+		if (slot->op == HOOKCHAIN_OP_XDP && !slot->off)
+			pipeline->needs_frames |= slot->xdp_writes ||
+						  !slot->prog->aux->xdp_has_frags;
+	}
+}
+
+/* A packet's flags do not say who set them, so they skip only what any admin of the
+ * device's namespace could remove.
+ */
+static bool hookchain_entry_is_bypassable(const struct hookchain_point *point,
+					  const struct hookchain_entry *entry)
+{
+	return entry->level >= dev_net(point->dev)->user_ns->level;
+}
+
+static void hookchain_slot_set_terms(const struct hookchain_point *point,
+				     struct hookchain_slot *slot, const struct hookchain_entry *entry,
+				     const struct hookchain_terms *terms)
+{
+	bool reads_skb = slot->op != HOOKCHAIN_OP_FILTER && slot->op != HOOKCHAIN_OP_XDP;
+	bool mandatory = terms->flags & HOOKCHAIN_FLAG_MANDATORY;
+	bool at_xmit = point->id == HOOKCHAIN_POINT_XMIT;
+
+	slot->off = terms->flags & HOOKCHAIN_FLAG_DISABLED;
+	slot->observer = terms->flags & HOOKCHAIN_FLAG_OBSERVER;
+	slot->once = mandatory || hookchain_slot_is_native(slot);
+	slot->wary = reads_skb && (at_xmit || (mandatory && point->id == HOOKCHAIN_POINT_EGRESS));
+	slot->cannot_redirect = at_xmit;
+	slot->bypass = terms->bypass;
+	if (!mandatory && hookchain_entry_is_bypassable(point, entry))
+		slot->bypassed_by = BIT(entry->kind);
+}
+
 static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 				   struct netlink_ext_ack *extack)
 {
@@ -261,8 +320,10 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 		row->suspended = seat->suspended ? seat->terms.position.seq : 0;
 
 		hookchain_kinds[seat->kind]->load(row->entry, slot);
-		slot->off = row->flags & HOOKCHAIN_FLAG_DISABLED;
-		slot->observer = row->flags & HOOKCHAIN_FLAG_OBSERVER;
+		hookchain_slot_set_terms(builder->point, slot, row->entry, &seat->terms);
+		pipeline->guards |= row->flags & HOOKCHAIN_FLAG_MANDATORY && !slot->off;
+		pipeline->layout->sets_flags |= slot->bypass.flags ||
+						slot->op == HOOKCHAIN_OP_MODULE;
 		slot->group = hookchain_group_bit(builder, seat);
 		if (!slot->group) {
 			NL_SET_ERR_MSG_FMT(extack, "A pipeline holds at most %d groups of entries",
@@ -281,7 +342,10 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 	hookchain_pipeline_set_segments(pipeline);
 	hookchain_pipeline_set_leaps(builder);
 	hookchain_pipeline_set_tags(builder->point, pipeline);
-	hookchain_pipeline_set_nf_state(builder->point, pipeline);
+	if (builder->point->id == HOOKCHAIN_POINT_XMIT)
+		hookchain_pipeline_set_xdp(builder->point, pipeline);
+	else
+		hookchain_pipeline_set_nf_state(builder->point, pipeline);
 
 	return hookchain_stats_alloc(pipeline);
 }

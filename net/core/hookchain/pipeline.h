@@ -7,14 +7,24 @@
 
 #include <linux/filter.h>
 #include <linux/hookchain.h>
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
 #include <linux/netfilter.h>
 #include <asm/local64.h>
 #include <net/hookchain.h>
 #include <net/sch_generic.h>
+#include <net/xdp.h>
 
-#define HOOKCHAIN_POINTS	(HOOKCHAIN_POINT_EGRESS + 1)
+#define HOOKCHAIN_POINTS	(HOOKCHAIN_POINT_XMIT + 1)
 #define HOOKCHAIN_KINDS		(HOOKCHAIN_KIND_MODULE + 1)
 #define HOOKCHAIN_VERDICTS	(HOOKCHAIN_VERDICT_TAKEN + 1)
+
+#define HOOKCHAIN_SCOPES	(HOOKCHAIN_SCOPE_HERE | HOOKCHAIN_SCOPE_EGRESS)
+
+/* skb->hookchain_bypass has a bit for each kind and scope. */
+#define HOOKCHAIN_BYPASS_SHIFT	8
+#define HOOKCHAIN_BYPASS_HERE	((1U << HOOKCHAIN_KINDS) - 1)
+#define HOOKCHAIN_BYPASS_EGRESS	(HOOKCHAIN_BYPASS_HERE << HOOKCHAIN_BYPASS_SHIFT)
 
 /* Generated code looks for its starting slot among at most this many. */
 #define HOOKCHAIN_MAX_RESUMABLE	16
@@ -28,6 +38,7 @@ enum hookchain_op {
 	HOOKCHAIN_OP_NFT,
 	HOOKCHAIN_OP_BPF,
 	HOOKCHAIN_OP_FILTER,
+	HOOKCHAIN_OP_XDP,
 	HOOKCHAIN_OP_MODULE,
 };
 
@@ -63,21 +74,43 @@ struct hookchain_filter {
 	struct rcu_head rcu;
 };
 
+/* The flags that an entry sets when it says ok or, with a mask, when it sets the mark. */
+struct hookchain_bypass {
+	u32 mark;
+	u32 mask;
+	u16 flags;
+};
+
+/* An entry that may set the mark, and the packet that it runs on. */
+struct hookchain_marking {
+	const struct hookchain_bypass *bypass;	/* NULL if there is nothing left to do */
+	const void *skb;
+	const void *head;
+	struct hookchain_marking *outer;
+};
+
 /**
  * struct hookchain_slot - an entry, as a packet sees it
  * @op: how to call it
  * @off: disabled, or removed when there was no memory for a new pipeline; may be set later
+ * @tag: that of the last @once slot up to here, for finding the place again after ifb
+ * @bypassed_by: the bypass flag that skips it, or 0
  * @observer: its ok, drop and redirect count as cont
+ * @is_last: no slot follows
  * @resumable: generated code can start here
- * @tag: that of the last native slot up to here, for finding the place again after ifb
+ * @once: a packet that goes through ifb meets it before or after, not both
+ * @wary: it judges outgoing frames that must not slip past it by what their skb says
+ * @cannot_redirect: its redirect drops
+ * @xdp_writes: its XDP program may change the frame
  * @segment_len: how many slots from here on have the same group
  * @leap: if all that its ok skips comes right after it, the distance to the next slot to run
  * @group: its bit in a skip set
  * @ahead: the groups of this and all later slots
  * @ok_skip: what its ok adds to the skip set
  * @end_skip: what a result that only ends its own kind adds
+ * @bypass: its bypass option
  * @counts: its counters
- * @prog: for tcx and bpf
+ * @prog: for tcx, bpf and XDP
  * @filter: for a filter
  * @tc: for tc
  * @nft: for nft
@@ -87,10 +120,17 @@ struct hookchain_slot {
 	enum hookchain_op op:8;
 	bool off;
 	u8 tag;
-	bool observer:1;
+	u8 bypassed_by;
+	bool observer;
+	bool is_last;
 	bool resumable:1;
+	bool once:1;
+	bool wary:1;
+	bool cannot_redirect:1;
+	bool xdp_writes:1;
 	u16 segment_len;
 	u16 leap;
+	struct hookchain_bypass bypass;
 	u64 group;
 	u64 ahead;
 	u64 ok_skip;
@@ -120,8 +160,14 @@ struct hookchain_slot {
  * @len: how many there are
  * @tagged: packets carry the tag of the slot that they are at
  * @has_tc: one of them is tc, whose actions may choose the transmit queue
+ * @guards: one of them is not skipped on any path
+ * @only_xdp: all of them are XDP programs
+ * @only_reads: and none of those writes
+ * @needs_frames: an XDP program among them takes only whole, linear frames
  * @path_skip: the skip set that each path starts with
  * @nf_state: what netfilter hooks are told
+ * @rxq: and XDP programs, of where the frame came from
+ * @txq: and of where it goes
  * @layout: the control side
  * @slots: the slots
  */
@@ -130,8 +176,14 @@ struct hookchain_pipeline {
 	unsigned int len;
 	bool tagged;
 	bool has_tc;
+	bool guards;
+	bool only_xdp;
+	bool only_reads;
+	bool needs_frames;
 	u64 path_skip[HOOKCHAIN_PATHS];
 	struct nf_hook_state nf_state;
+	struct xdp_rxq_info *rxq;
+	struct xdp_txq_info txq;
 	struct hookchain_layout *layout;
 	struct hookchain_slot slots[];
 };
@@ -152,8 +204,8 @@ static_assert(NET_XMIT_SUCCESS == 0 && NET_XMIT_DROP == 1 && NET_RX_SUCCESS == 0
 /* Where a run has been. All zero at its start. */
 struct hookchain_progress {
 	u16 start;		/* the slot at which generated code is to start */
-	u16 native_from;	/* the packet has met the native slots before this one */
-	u16 legacy_from;	/* and the tcx and nft slots before this one */
+	u16 once_from;		/* before ifb, the packet met the once slots before this one */
+	u16 rewound_from;	/* before a reclassify, all but the tc slots before this one */
 	u8 tc_passes;		/* how often classification has begun at a chain's head */
 	bool from_ifb:1;	/* the packet's tc_skip_classify is meant for this device */
 	bool tc_whole:1;	/* the last tc result was the whole block's */
@@ -173,9 +225,62 @@ struct hookchain_run {
 /* Generated code returns a fate, or a stop: a slot's index and one of these. */
 #define HOOKCHAIN_STOP_BEFORE	8	/* it needs the C loop */
 #define HOOKCHAIN_STOP_RESULT	9	/* it ran, and its result needs judging */
+#define HOOKCHAIN_STOP_BYPASSED	10	/* the packet has the flag that skips it */
 #define HOOKCHAIN_STOP_SHIFT	4
+#define HOOKCHAIN_STOP_MASK	((1 << HOOKCHAIN_STOP_SHIFT) - 1)
+
+DECLARE_STATIC_KEY_FALSE(hookchain_bypass_key);
 
 extern struct hookchain_pipeline hookchain_closed;
+
+static inline u16 hookchain_bypass_flags(u32 kinds, u32 scope)
+{
+	return (scope & HOOKCHAIN_SCOPE_HERE ? kinds : 0) |
+	       (scope & HOOKCHAIN_SCOPE_EGRESS ? kinds << HOOKCHAIN_BYPASS_SHIFT : 0);
+}
+
+static inline u32 hookchain_bypass_kinds(u16 flags)
+{
+	return (flags | flags >> HOOKCHAIN_BYPASS_SHIFT) & HOOKCHAIN_BYPASS_HERE;
+}
+
+static inline u16 hookchain_slot_ok_bypass(const struct hookchain_slot *slot)
+{
+	return slot->bypass.mask ? 0 : slot->bypass.flags;
+}
+
+static __always_inline void hookchain_slot_count_end(const struct hookchain_slot *slot,
+						     enum hookchain_verdict verdict)
+{
+	local64_inc(&this_cpu_ptr(slot->counts)->ended[verdict]);
+}
+
+static inline bool hookchain_pipeline_guards(const struct hookchain_pipeline *pipeline)
+{
+	return pipeline && pipeline->guards;
+}
+
+static inline bool hookchain_dev_is_ether(const struct net_device *dev)
+{
+	return dev->type == ARPHRD_ETHER || dev->type == ARPHRD_LOOPBACK;
+}
+
+static inline unsigned int hookchain_dev_max_frame(const struct net_device *dev)
+{
+	return READ_ONCE(dev->mtu) + dev->hard_header_len + VLAN_HLEN;
+}
+
+/* Hardware, or an earlier pass, got part of the way and says where to go on. */
+static inline bool hookchain_tc_is_under_way(const struct sk_buff *skb)
+{
+#if IS_ENABLED(CONFIG_NET_TC_SKB_EXT)
+	const struct tc_skb_ext *ext = skb_ext_find(skb, TC_SKB_EXT);
+
+	return ext && (ext->chain || ext->act_miss);
+#else
+	return false;
+#endif
+}
 
 static inline bool hookchain_slot_is_native(const struct hookchain_slot *slot)
 {
@@ -198,7 +303,18 @@ static inline enum skb_drop_reason hookchain_drop_reason(bool ingress)
 	return ingress ? SKB_DROP_REASON_TC_INGRESS : SKB_DROP_REASON_TC_EGRESS;
 }
 
+static inline enum skb_drop_reason hookchain_slot_drop_reason(const struct hookchain_slot *slot,
+							      bool ingress)
+{
+	if (slot->op == HOOKCHAIN_OP_CLOSED)
+		return SKB_DROP_REASON_HOOKCHAIN_CLOSED;
+
+	return hookchain_slot_is_native(slot) ? SKB_DROP_REASON_HOOKCHAIN_ENTRY :
+						hookchain_drop_reason(ingress);
+}
+
 /* run.c */
+bool hookchain_skb_is_plain(const struct sk_buff *skb);
 enum hookchain_fate hookchain_tc_drop(struct sk_buff *skb, const struct hookchain_tc_qdisc *qdisc);
 enum hookchain_fate hookchain_redirect_ingress(struct sk_buff *skb);
 enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb);
@@ -207,6 +323,23 @@ enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain
 enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 					   const struct hookchain_pipeline *pipeline, u64 skip,
 					   bool from_ifb);
+
+/* bypass.c */
+void hookchain_bypass_receive(struct sk_buff *skb);
+void hookchain_bypass_send(struct sk_buff *skb);
+void hookchain_marking_begin(struct hookchain_marking *marking, const struct sk_buff *skb,
+			     const struct hookchain_bypass *bypass);
+void hookchain_marking_end(struct hookchain_marking *marking, struct sk_buff *skb);
+
+/* frame.c */
+bool hookchain_frame_parse(struct sk_buff *skb);
+bool hookchain_frame_is_true(const struct sk_buff *skb);
+bool hookchain_frame_rectify(struct sk_buff *skb);
+
+/* xmit.c */
+enum hookchain_verdict hookchain_xdp_call(struct sk_buff *skb,
+					  const struct hookchain_pipeline *pipeline,
+					  const struct hookchain_slot *slot);
 
 /* filter.c */
 const struct bpf_prog *hookchain_filter_pick(const struct sk_buff *skb,

@@ -8,19 +8,29 @@
 
 LIST_HEAD(hookchain_points);
 
-static struct static_key_false *hookchain_key(enum hookchain_point_id id)
-{
-	return id == HOOKCHAIN_POINT_INGRESS ? &hookchain_ingress_key : &hookchain_egress_key;
-}
+static const struct {
+	struct static_key_false *key;
+	size_t pipeline;	/* where a device has it */
+} hookchain_sites[HOOKCHAIN_POINTS] = {
+	[HOOKCHAIN_POINT_INGRESS] = {
+		&hookchain_ingress_key, offsetof(struct net_device, hookchain_ingress)
+	},
+	[HOOKCHAIN_POINT_EGRESS] = {
+		&hookchain_egress_key, offsetof(struct net_device, hookchain_egress)
+	},
+	[HOOKCHAIN_POINT_XMIT] = {
+		&hookchain_xmit_key, offsetof(struct net_device, hookchain_xmit)
+	},
+};
 
 void hookchain_key_get(enum hookchain_point_id id)
 {
-	static_branch_inc(hookchain_key(id));
+	static_branch_inc(hookchain_sites[id].key);
 }
 
 void hookchain_key_put(enum hookchain_point_id id)
 {
-	static_branch_dec(hookchain_key(id));
+	static_branch_dec(hookchain_sites[id].key);
 }
 
 struct hookchain_dev *hookchain_dev_get(struct net_device *dev)
@@ -106,6 +116,7 @@ static void hookchain_pipeline_switch_off_removed(struct hookchain_pipeline *pip
 void hookchain_dev_publish(struct net_device *dev, enum hookchain_point_id id)
 {
 	const struct hookchain_point *point = hookchain_point(dev, id);
+	struct hookchain_pipeline __rcu **site = (void *)dev + hookchain_sites[id].pipeline;
 	struct hookchain_pipeline *pipeline = point ? point->pipeline : NULL;
 
 	lockdep_assert_held(&hookchain_mutex);
@@ -116,10 +127,7 @@ void hookchain_dev_publish(struct net_device *dev, enum hookchain_point_id id)
 	else if (pipeline && point->stale)
 		hookchain_pipeline_switch_off_removed(pipeline);
 
-	if (id == HOOKCHAIN_POINT_INGRESS)
-		rcu_assign_pointer(dev->hookchain_ingress, pipeline);
-	else
-		rcu_assign_pointer(dev->hookchain_egress, pipeline);
+	rcu_assign_pointer(*site, pipeline);
 }
 
 /* Count a change to a point, for if-generation and for dumps under way. */

@@ -196,7 +196,9 @@ static int hookchain_line_succeed(struct hookchain_transaction *txn,
 
 	err = old ? hookchain_check_may_remove(txn, target, line->terms.owner) : 0;
 
-	return err ?: hookchain_line_inherit(line, old);
+	/* An option that it takes over may not suit its program. */
+	return err ?: hookchain_line_inherit(line, old) ?:
+	       hookchain_line_check(line, txn->change.extack);
 }
 
 static int hookchain_stage_addition(struct hookchain_transaction *txn,

@@ -6,7 +6,6 @@
  * for any other.
  */
 
-#include <linux/if_arp.h>
 #include <net/netfilter/nf_queue.h>
 #include <net/pkt_cls.h>
 
@@ -21,6 +20,7 @@ static DEFINE_PER_CPU(struct hookchain_counts, hookchain_closed_counts);
 /* Published while a point must drop everything, so that doing so needs no memory. */
 struct hookchain_pipeline hookchain_closed __ro_after_init = {
 	.len = 1,
+	.guards = true,
 	.slots = {{
 		.op = HOOKCHAIN_OP_CLOSED,
 		.group = 1,
@@ -47,8 +47,9 @@ static int hookchain_call_bpf(struct sk_buff *skb, const struct hookchain_slot *
 	return result;
 }
 
-static int hookchain_call(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
-			  struct hookchain_run *run, const struct hookchain_slot *slot)
+static __always_inline int
+hookchain_call(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+	       struct hookchain_run *run, const struct hookchain_slot *slot)
 {
 	if (pipeline->tagged)
 		skb->hookchain_tag = slot->tag;
@@ -64,6 +65,8 @@ static int hookchain_call(struct sk_buff *skb, const struct hookchain_pipeline *
 		return IS_ENABLED(CONFIG_NET_CLS_ACT) ? hookchain_tc_call(skb, run, slot) : 0;
 	case HOOKCHAIN_OP_NFT:
 		return slot->nft.hook(slot->nft.priv, skb, &pipeline->nf_state);
+	case HOOKCHAIN_OP_XDP:
+		return hookchain_xdp_call(skb, pipeline, slot);
 	case HOOKCHAIN_OP_MODULE:
 		return slot->module.fn(slot->module.priv, skb);
 	default:
@@ -74,10 +77,12 @@ static int hookchain_call(struct sk_buff *skb, const struct hookchain_pipeline *
 /* Each of the next functions carries out one verdict. After those that set the
  * run's fate, the skb is no longer ours.
  */
-static __always_inline enum hookchain_verdict hookchain_ok(struct hookchain_run *run,
+static __always_inline enum hookchain_verdict hookchain_ok(struct sk_buff *skb,
+							   struct hookchain_run *run,
 							   const struct hookchain_slot *slot)
 {
 	run->skip |= slot->ok_skip;
+	skb->hookchain_bypass |= hookchain_slot_ok_bypass(slot);
 
 	return HOOKCHAIN_VERDICT_OK;
 }
@@ -90,9 +95,10 @@ static __always_inline enum hookchain_verdict hookchain_end_kind(struct hookchai
 	return HOOKCHAIN_VERDICT_CONT;
 }
 
-static enum hookchain_verdict hookchain_drop(struct sk_buff *skb, struct hookchain_run *run)
+static enum hookchain_verdict hookchain_drop(struct sk_buff *skb, struct hookchain_run *run,
+					     const struct hookchain_slot *slot)
 {
-	kfree_skb_reason(skb, hookchain_drop_reason(skb_at_tc_ingress(skb)));
+	kfree_skb_reason(skb, hookchain_slot_drop_reason(slot, skb_at_tc_ingress(skb)));
 	run->fate = HOOKCHAIN_FATE_DROPPED;
 
 	return HOOKCHAIN_VERDICT_DROP;
@@ -154,9 +160,9 @@ hookchain_judge_tcx(struct sk_buff *skb, struct hookchain_run *run,
 
 	switch (tcx_action_code(skb, result)) {
 	case TCX_PASS:
-		return hookchain_ok(run, slot);
+		return hookchain_ok(skb, run, slot);
 	case TCX_DROP:
-		return hookchain_drop(skb, run);
+		return hookchain_drop(skb, run, slot);
 	case TCX_REDIRECT:
 		return hookchain_redirect(skb, run);
 	default:
@@ -190,7 +196,7 @@ hookchain_judge_tc(struct sk_buff *skb, struct hookchain_run *run,
 	switch (result) {
 	case TC_ACT_OK:
 		skb->tc_index = TC_H_MIN(run->tc_result.classid);
-		return hookchain_ok(run, slot);
+		return hookchain_ok(skb, run, slot);
 	case TC_ACT_SHOT:
 		run->fate = hookchain_tc_drop(skb, slot->tc.qdisc);
 		return HOOKCHAIN_VERDICT_DROP;
@@ -245,7 +251,8 @@ hookchain_judge_native(struct sk_buff *skb, struct hookchain_run *run,
 	if (verdict == HOOKCHAIN_VERDICT_CONT || slot->observer)
 		return HOOKCHAIN_VERDICT_CONT;
 
-	return verdict == HOOKCHAIN_VERDICT_OK ? hookchain_ok(run, slot) : hookchain_drop(skb, run);
+	return verdict == HOOKCHAIN_VERDICT_OK ? hookchain_ok(skb, run, slot) :
+						 hookchain_drop(skb, run, slot);
 }
 
 static __always_inline enum hookchain_verdict
@@ -257,11 +264,12 @@ hookchain_judge_bpf(struct sk_buff *skb, struct hookchain_run *run,
 
 	switch (result) {
 	case TC_ACT_OK:
-		return hookchain_ok(run, slot);
+		return hookchain_ok(skb, run, slot);
 	case TC_ACT_SHOT:
-		return hookchain_drop(skb, run);
+		return hookchain_drop(skb, run, slot);
 	case TC_ACT_REDIRECT:
-		return hookchain_redirect(skb, run);
+		return slot->cannot_redirect ? hookchain_drop(skb, run, slot) :
+					       hookchain_redirect(skb, run);
 	case TC_ACT_STOLEN:
 	case TC_ACT_TRAP:
 		consume_skb(skb);
@@ -290,10 +298,11 @@ hookchain_judge(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 		if (result)
 			result = result > 0 ? slot->filter->verdict : HOOKCHAIN_VERDICT_DROP;
 		fallthrough;
+	case HOOKCHAIN_OP_XDP:
 	case HOOKCHAIN_OP_MODULE:
 		return hookchain_judge_native(skb, run, slot, result);
 	default:
-		return hookchain_drop(skb, run);
+		return hookchain_drop(skb, run, slot);
 	}
 }
 
@@ -304,10 +313,64 @@ static bool hookchain_has_met(const struct hookchain_pipeline *pipeline,
 	const struct hookchain_progress *progress = &run->progress;
 	unsigned int index = slot - pipeline->slots;
 
-	if (likely(index >= progress->native_from) || hookchain_slot_is_tc(slot))
-		return false;
+	return (unlikely(index < progress->once_from) && slot->once) ||
+	       (unlikely(index < progress->rewound_from) && !hookchain_slot_is_tc(slot));
+}
 
-	return hookchain_slot_is_native(slot) || index < progress->legacy_from;
+static bool hookchain_is_skipped(const struct sk_buff *skb, const struct hookchain_run *run,
+				 const struct hookchain_slot *slot)
+{
+	return slot->group & run->skip || slot->bypassed_by & skb->hookchain_bypass;
+}
+
+/* Whether a wary slot can run on @skb as it is. */
+bool hookchain_skb_is_plain(const struct sk_buff *skb)
+{
+	return !skb->tc_skip_classify && !hookchain_tc_is_under_way(skb) &&
+	       hookchain_frame_is_true(skb);
+}
+
+/* Neither ifb nor an earlier device's classification lets a packet skip a wary slot's rules. */
+static bool hookchain_skb_make_plain(struct sk_buff *skb)
+{
+	skb->tc_skip_classify = 0;
+#if IS_ENABLED(CONFIG_NET_TC_SKB_EXT)
+	skb_ext_del(skb, TC_SKB_EXT);
+#endif
+
+	return hookchain_frame_rectify(skb);
+}
+
+static __always_inline enum hookchain_verdict
+hookchain_step(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+	       struct hookchain_run *run, const struct hookchain_slot *slot)
+{
+	return hookchain_judge(skb, pipeline, run, slot, hookchain_call(skb, pipeline, run, slot));
+}
+
+/* For a slot that is wary or watches the mark. */
+static noinline enum hookchain_verdict
+hookchain_step_carefully(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+			 struct hookchain_run *run, const struct hookchain_slot *slot)
+{
+	bool skip_classify = slot->wary && skb->tc_skip_classify;
+	struct hookchain_marking marking;
+	enum hookchain_verdict verdict;
+
+	if (slot->wary && !hookchain_skb_make_plain(skb) && !slot->observer)
+		return hookchain_drop(skb, run, slot);
+
+	hookchain_marking_begin(&marking, skb, &slot->bypass);
+	verdict = hookchain_step(skb, pipeline, run, slot);
+	if (verdict >= HOOKCHAIN_VERDICT_DROP)
+		skb = NULL;
+	hookchain_marking_end(&marking, skb);
+
+	/* The filter that sent the packet to ifb may be yet to come. */
+	if (skb && skip_classify)
+		skb->tc_skip_classify = 1;
+
+	return verdict;
 }
 
 /* Run slots from *@at on, for as long as they follow each other and say cont. */
@@ -315,18 +378,20 @@ static noinline enum hookchain_verdict
 hookchain_loop(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 	       struct hookchain_run *run, const struct hookchain_slot **at)
 {
-	const struct hookchain_slot *last = &pipeline->slots[pipeline->len - 1];
 	const struct hookchain_slot *slot = *at;
 	enum hookchain_verdict verdict;
 
 	for (;; slot++) {
-		verdict = HOOKCHAIN_VERDICT_CONT;
-		if (likely(!READ_ONCE(slot->off)))
-			verdict = hookchain_judge(skb, pipeline, run, slot,
-						  hookchain_call(skb, pipeline, run, slot));
+		if (unlikely(READ_ONCE(slot->off)))
+			verdict = HOOKCHAIN_VERDICT_CONT;
+		else if (unlikely(slot->wary || slot->bypass.mask))
+			verdict = hookchain_step_carefully(skb, pipeline, run, slot);
+		else
+			verdict = hookchain_step(skb, pipeline, run, slot);
 
-		if (verdict != HOOKCHAIN_VERDICT_CONT || slot == last || run->rewind ||
-		    slot[1].group & run->skip || hookchain_has_met(pipeline, run, slot + 1))
+		if (verdict != HOOKCHAIN_VERDICT_CONT || slot->is_last || run->rewind ||
+		    hookchain_is_skipped(skb, run, slot + 1) ||
+		    hookchain_has_met(pipeline, run, slot + 1))
 			break;
 	}
 	*at = slot;
@@ -336,15 +401,15 @@ hookchain_loop(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 
 /* The first slot from @slot on that is to run, or NULL. */
 static __always_inline const struct hookchain_slot *
-hookchain_seek(const struct hookchain_pipeline *pipeline, struct hookchain_run *run,
-	       const struct hookchain_slot *slot)
+hookchain_seek(const struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+	       struct hookchain_run *run, const struct hookchain_slot *slot)
 {
 	const struct hookchain_slot *end = &pipeline->slots[pipeline->len];
 
 	while (slot < end) {
 		if (hookchain_has_met(pipeline, run, slot)) {
 			slot++;
-		} else if (slot->group & run->skip) {
+		} else if (hookchain_is_skipped(skb, run, slot)) {
 			local64_inc(&this_cpu_ptr(slot->counts)->skipped);
 			slot += slot->segment_len;
 		} else {
@@ -363,11 +428,9 @@ static const struct hookchain_slot *hookchain_rewind(const struct hookchain_pipe
 						     struct hookchain_run *run,
 						     const struct hookchain_slot *next)
 {
-	struct hookchain_progress *progress = &run->progress;
 	u16 index = next - pipeline->slots;
 
-	progress->legacy_from = max(progress->legacy_from, index);
-	progress->native_from = max(progress->native_from, index);
+	run->progress.rewound_from = max(run->progress.rewound_from, index);
 	run->rewind = false;
 
 	return pipeline->slots;
@@ -383,7 +446,7 @@ static __always_inline unsigned int hookchain_resume(struct sk_buff *skb,
 	unsigned int index = slot - pipeline->slots;
 
 	if (!code || !slot->resumable || slot->ahead & run->skip ||
-	    index < run->progress.native_from)
+	    index < max(run->progress.once_from, run->progress.rewound_from))
 		return index << HOOKCHAIN_STOP_SHIFT | HOOKCHAIN_STOP_BEFORE;
 
 	run->progress.start = index;
@@ -399,15 +462,18 @@ hookchain_settle(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 	const struct hookchain_slot *slot = &pipeline->slots[stop >> HOOKCHAIN_STOP_SHIFT];
 	enum hookchain_verdict verdict;
 
-	if ((stop & HOOKCHAIN_STOP_RESULT) == HOOKCHAIN_STOP_RESULT) {
+	if ((stop & HOOKCHAIN_STOP_MASK) == HOOKCHAIN_STOP_RESULT) {
 		verdict = hookchain_judge(skb, pipeline, run, slot, run->result);
+	} else if ((stop & HOOKCHAIN_STOP_MASK) == HOOKCHAIN_STOP_BYPASSED) {
+		slot--;
+		verdict = HOOKCHAIN_VERDICT_CONT;
 	} else {
 		const struct hookchain_slot *last = slot;
 
 		verdict = hookchain_loop(skb, pipeline, run, &last);
 		slot = last;
 	}
-	local64_inc(&this_cpu_ptr(slot->counts)->ended[verdict]);
+	hookchain_slot_count_end(slot, verdict);
 	*at = slot;
 
 	return verdict;
@@ -425,7 +491,7 @@ static noinline enum hookchain_fate hookchain_run_from(struct sk_buff *skb,
 		if (unlikely(run->rewind))
 			slot = hookchain_rewind(pipeline, run, slot);
 
-		slot = hookchain_seek(pipeline, run, slot);
+		slot = hookchain_seek(skb, pipeline, run, slot);
 		if (!slot)
 			return HOOKCHAIN_FATE_PASSED;
 
@@ -446,13 +512,17 @@ enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain
 
 	run->skip = 0;
 	run->rewind = false;
+
+	/* If that is the very first slot, there has been no stretch. */
+	if (stop == HOOKCHAIN_STOP_BYPASSED)
+		return hookchain_run_from(skb, pipeline, run, pipeline->slots);
 	if (hookchain_settle(skb, pipeline, run, stop, &slot) >= HOOKCHAIN_VERDICT_DROP)
 		return run->fate;
 
 	return hookchain_run_from(skb, pipeline, run, slot + 1);
 }
 
-/* The slot after the last native one that a packet met before it left for ifb.
+/* The slot after the last once slot that a packet met before it left for ifb.
  * If that entry has gone meanwhile, the packet meets them all again.
  */
 static unsigned int hookchain_find_tag(const struct sk_buff *skb,
@@ -480,7 +550,7 @@ enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 	enum hookchain_fate fate;
 
 	run.progress = (struct hookchain_progress){
-		.native_from = from_ifb ? hookchain_find_tag(skb, pipeline) : 0,
+		.once_from = from_ifb ? hookchain_find_tag(skb, pipeline) : 0,
 		.from_ifb = from_ifb,
 	};
 	run.skip = skip;
@@ -494,55 +564,3 @@ enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 
 	return fate;
 }
-
-/* AF_XDP hands over bare bytes, perhaps none of them linear. */
-static bool hookchain_parse_frame(struct sk_buff *skb)
-{
-	unsigned int len = dev_is_mac_header_xmit(skb->dev) ? skb->dev->hard_header_len : 0;
-
-	if (!pskb_may_pull(skb, len + 1))
-		return false;
-
-	skb_reset_mac_header(skb);
-	skb_set_network_header(skb, len);
-	skb->protocol = dev_parse_header_protocol(skb);
-
-	return true;
-}
-
-/**
- * hookchain_egress_direct - run the egress pipeline for a packet that skips the qdisc
- * @skb: the packet
- * @path: how it is sent
- *
- * Return: false if the packet is gone.
- */
-bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path)
-{
-	enum hookchain_fate fate = HOOKCHAIN_FATE_PASSED;
-	const struct hookchain_pipeline *pipeline;
-	u64 skip;
-
-	rcu_read_lock_bh();
-	pipeline = rcu_dereference_bh(skb->dev->hookchain_egress);
-	if (!pipeline)
-		goto out;
-
-	skip = pipeline->path_skip[path];
-	if (path == HOOKCHAIN_PATH_XSK && pipeline->slots[0].ahead & ~skip &&
-	    !hookchain_parse_frame(skb)) {
-		kfree_skb_reason(skb, SKB_DROP_REASON_PKT_TOO_SMALL);
-		fate = HOOKCHAIN_FATE_DROPPED;
-		goto out;
-	}
-
-	hookchain_skb_prepare(skb, false);
-	fate = hookchain_run_skipping(skb, pipeline, skip, false);
-	if (fate == HOOKCHAIN_FATE_PASSED)
-		nf_skip_egress(skb, false);
-out:
-	rcu_read_unlock_bh();
-
-	return fate == HOOKCHAIN_FATE_PASSED;
-}
-EXPORT_SYMBOL_GPL(hookchain_egress_direct);

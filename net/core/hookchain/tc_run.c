@@ -12,18 +12,6 @@
 /* Ends classification with no verdict. */
 #define HOOKCHAIN_TC_END		TC_ACT_PIPE
 
-/* Hardware, or an earlier pass, got part of the way and says where to go on. */
-static bool hookchain_tc_is_under_way(struct sk_buff *skb)
-{
-#if IS_ENABLED(CONFIG_NET_TC_SKB_EXT)
-	const struct tc_skb_ext *ext = skb_ext_find(skb, TC_SKB_EXT);
-
-	return ext && (ext->chain || ext->act_miss);
-#else
-	return false;
-#endif
-}
-
 static __always_inline void hookchain_tc_reset(struct sk_buff *skb, struct hookchain_run *run,
 					       const struct hookchain_tc_qdisc *qdisc)
 {

@@ -3,8 +3,9 @@
 
 #include "core.h"
 
-#define HOOKCHAIN_FLAGS_PLACED (HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_PROTECTED | \
-				HOOKCHAIN_FLAG_REQUIRED | HOOKCHAIN_FLAG_DISABLED)
+#define HOOKCHAIN_FLAGS_PLACED (HOOKCHAIN_FLAG_MANDATORY | HOOKCHAIN_FLAG_OBSERVER | \
+				HOOKCHAIN_FLAG_PROTECTED | HOOKCHAIN_FLAG_REQUIRED | \
+				HOOKCHAIN_FLAG_DISABLED)
 
 static bool hookchain_line_matches(const struct hookchain_line *line,
 				   const struct hookchain_entry *entry)
@@ -22,6 +23,10 @@ static void hookchain_terms_merge(struct hookchain_terms *terms,
 		*terms = (struct hookchain_terms){ .level = newer->level, .owner = terms->owner };
 
 	terms->flags |= newer->flags & HOOKCHAIN_FLAGS_PLACED;
+	if (newer->flags & HOOKCHAIN_FLAG_MANDATORY)
+		terms->flags &= ~HOOKCHAIN_FLAG_OPTIONAL;
+	if (newer->bypass.flags)
+		terms->bypass = newer->bypass;
 	if (newer->position.where)
 		terms->position = newer->position;
 	if (newer->has_on_ok) {

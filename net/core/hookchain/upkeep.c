@@ -41,6 +41,23 @@ void hookchain_upkeep_queue(struct hookchain_point *point)
 	list_move_tail(&point->upkeep, &hookchain_upkeep_points);
 }
 
+static void hookchain_upkeep_queue_all(bool discard)
+{
+	struct hookchain_point *point;
+
+	list_for_each_entry(point, &hookchain_points, node) {
+		if (discard && point->pipeline)
+			hookchain_jit_discard(point->pipeline);
+		hookchain_upkeep_queue(point);
+	}
+}
+
+/* What all generated code has assumed no longer holds. */
+void hookchain_upkeep_regenerate(void)
+{
+	hookchain_upkeep_queue_all(true);
+}
+
 static void hookchain_point_upkeep(struct hookchain_point *point)
 {
 	DEFINE_HOOKCHAIN_CHANGE(change);
@@ -79,17 +96,12 @@ static void hookchain_upkeep(struct work_struct *work)
 static int hookchain_jit_sysctl(const struct ctl_table *table, int write, void *buffer,
 				size_t *len, loff_t *pos)
 {
-	struct hookchain_point *point;
 	int err;
 
 	mutex_lock(&hookchain_mutex);
 	err = proc_dou8vec_minmax(table, write, buffer, len, pos);
 	if (!err && write) {
-		list_for_each_entry(point, &hookchain_points, node) {
-			if (!hookchain_jit_enabled && point->pipeline)
-				hookchain_jit_discard(point->pipeline);
-			hookchain_upkeep_queue(point);
-		}
+		hookchain_upkeep_queue_all(!hookchain_jit_enabled);
 		hookchain_upkeep_deadline = jiffies;
 	}
 	mutex_unlock(&hookchain_mutex);

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A line guards a device if every frame that leaves has to meet it. Two kinds of
+ * frames do not pass through the core by themselves: those of XDP_TX, which xdp.c
+ * diverts, and those of AF_XDP's zero-copy mode, which a guarded device refuses.
+ */
+
+#include <net/xsk_buff_pool.h>
+#include <net/xdp_sock.h>
+
+#include "core.h"
+
+bool hookchain_line_guards(const struct hookchain_line *line, const void *unused)
+{
+	if (line->point == HOOKCHAIN_POINT_EGRESS)
+		return line->terms.flags & (HOOKCHAIN_FLAG_MANDATORY | HOOKCHAIN_FLAG_REQUIRED);
+
+	return line->point == HOOKCHAIN_POINT_XMIT;
+}
+
+/* How often we hold the key that has bpf_prog_run_xdp() look at XDP_TX. Bonding owns it. */
+static atomic_t hookchain_guards_count;
+
+void hookchain_guard_get(void)
+{
+	atomic_inc(&hookchain_guards_count);
+	static_branch_inc(&bpf_master_redirect_enabled_key);
+}
+
+void hookchain_guard_put(void)
+{
+	static_branch_dec(&bpf_master_redirect_enabled_key);
+	atomic_dec(&hookchain_guards_count);
+}
+
+bool hookchain_alone_watches_xdp_tx(void)
+{
+	return static_key_count(&bpf_master_redirect_enabled_key.key) <=
+	       atomic_read(&hookchain_guards_count);
+}
+
+/* Follow a change to a point's lines, before it is published. */
+void hookchain_guard_update(struct hookchain_point *point)
+{
+	bool guarded = point->id != HOOKCHAIN_POINT_INGRESS &&
+		       hookchain_line_find(point, hookchain_line_guards, NULL);
+
+	if (guarded && !point->guarded)
+		hookchain_guard_get();
+	else if (!guarded && point->guarded)
+		hookchain_guard_put();
+	point->guarded = guarded;
+}
+
+int hookchain_guard_check(const struct hookchain_point *point, const struct hookchain_line *line,
+			  struct netlink_ext_ack *extack)
+{
+	if (!point->dev->hookchain->zerocopy || !hookchain_line_guards(line, NULL))
+		return 0;
+
+	NL_SET_ERR_MSG_FMT(extack, "An AF_XDP zero-copy socket on %s would send unseen",
+			   point->dev->name);
+
+	return -EBUSY;
+}
+
+#ifdef CONFIG_XDP_SOCKETS
+
+/* An AF_XDP socket is about to bind to @dev in zero-copy mode. */
+int hookchain_zerocopy_claim(struct net_device *dev)
+{
+	const struct hookchain_point *point;
+	int id;
+
+	guard(mutex)(&hookchain_mutex);
+
+	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
+		point = hookchain_point(dev, id);
+		if (point && point->guarded)
+			return -EOPNOTSUPP;
+	}
+	if (__hookchain_guards(dev))
+		return -EOPNOTSUPP;
+	if (!hookchain_dev_get(dev))
+		return -ENOMEM;
+
+	dev->hookchain->zerocopy = true;
+
+	return 0;
+}
+
+/* One has failed to, or any has gone. */
+void hookchain_zerocopy_recount(struct net_device *dev)
+{
+	const struct xsk_buff_pool *pool;
+
+	ASSERT_RTNL();
+
+	if (!READ_ONCE(dev->hookchain))
+		return;
+
+	hlist_for_each_entry(pool, &dev->xsk_pools, dev_node)
+		if (pool->umem->zc)
+			return;
+
+	guard(mutex)(&hookchain_mutex);
+	dev->hookchain->zerocopy = false;
+}
+
+#endif /* CONFIG_XDP_SOCKETS */
