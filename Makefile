@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 # Nothing is built inside the checkout.
 OUT := $(shell bash -c '. scripts/lib.sh && out_dir')

@@ -42,7 +42,13 @@ bool hookchain_alone_watches_xdp_tx(void);
 int hookchain_zerocopy_claim(struct net_device *dev);
 void hookchain_zerocopy_recount(struct net_device *dev);
 
-void hookchain_dev_rename_begin(struct net_device *dev, const char *name);
+/* The packet is about to become another one. */
+static inline void hookchain_bypass_reset(struct sk_buff *skb)
+{
+	skb->hookchain_bypass = 0;
+}
+
+int hookchain_dev_rename_begin(struct net_device *dev, const char *name);
 void hookchain_dev_rename_end(struct net_device *dev);
 void hookchain_dev_free(struct net_device *dev);
 
@@ -78,7 +84,13 @@ static inline bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_p
 	return true;
 }
 
-static inline void hookchain_dev_rename_begin(struct net_device *dev, const char *name) {}
+static inline void hookchain_bypass_reset(struct sk_buff *skb) {}
+
+static inline int hookchain_dev_rename_begin(struct net_device *dev, const char *name)
+{
+	return 0;
+}
+
 static inline void hookchain_dev_rename_end(struct net_device *dev) {}
 static inline void hookchain_dev_free(struct net_device *dev) {}
 

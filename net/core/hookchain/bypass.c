@@ -3,7 +3,7 @@
  *
  * They are cleared by default. A packet keeps them only on its way from an ingress
  * to an egress, and on the few steps up that hookchain_bypass_receive() lists, so
- * no driver or tunnel has to know about them.
+ * no driver has to know about them.
  */
 
 #include <linux/btf.h>

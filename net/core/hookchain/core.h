@@ -416,6 +416,7 @@ void hookchain_bypass_arm(void);
 
 /* guard.c */
 bool hookchain_line_guards(const struct hookchain_line *line, const void *unused);
+bool hookchain_guard_forbids_name(const struct net_device *dev, const char *name);
 void hookchain_guard_get(void);
 void hookchain_guard_put(void);
 void hookchain_guard_update(struct hookchain_point *point);

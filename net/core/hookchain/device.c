@@ -52,18 +52,22 @@ static void hookchain_dev_withdraw(struct net_device *dev, hookchain_line_test_t
 	hookchain_change_commit(&change, 0);
 }
 
-void hookchain_dev_rename_begin(struct net_device *dev, const char *name)
+int hookchain_dev_rename_begin(struct net_device *dev, const char *name)
 {
 	ASSERT_RTNL();
 	guard(mutex)(&hookchain_mutex);
 
 	if (hookchain_dev_by_index(dev_net(dev), dev->ifindex) != dev)
-		return;
+		return 0;
+	if (hookchain_guard_forbids_name(dev, name))
+		return -EBUSY;
 
 	hookchain_renaming.dev = dev;
 	strscpy(hookchain_renaming.from, dev->name);
 	strscpy(hookchain_renaming.to, name);
 	hookchain_standing_bind(dev);
+
+	return 0;
 }
 
 struct hookchain_renamer {

@@ -4,8 +4,9 @@
  * diverts, and those of AF_XDP's zero-copy mode, which a guarded device refuses.
  */
 
-#include <net/xsk_buff_pool.h>
+#include <linux/glob.h>
 #include <net/xdp_sock.h>
+#include <net/xsk_buff_pool.h>
 
 #include "core.h"
 
@@ -61,6 +62,25 @@ int hookchain_guard_check(const struct hookchain_point *point, const struct hook
 			   point->dev->name);
 
 	return -EBUSY;
+}
+
+/* Closing the point, as for any standing line that cannot be applied, would not stop the socket. */
+bool hookchain_guard_forbids_name(const struct net_device *dev, const char *name)
+{
+	const struct hookchain_line *line;
+
+	if (!dev->hookchain || !dev->hookchain->zerocopy)
+		return false;
+
+	hookchain_for_each(line, &hookchain_net(dev_net(dev))->standing) {
+		if (hookchain_line_guards(line, NULL) && glob_match(line->dev, name)) {
+			netdev_warn(dev, "hookchain guards the name %s, and an AF_XDP zero-copy socket is bound\n",
+				    name);
+			return true;
+		}
+	}
+
+	return false;
 }
 
 #ifdef CONFIG_XDP_SOCKETS

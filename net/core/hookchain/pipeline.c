@@ -288,7 +288,8 @@ static bool hookchain_entry_is_bypassable(const struct hookchain_point *point,
 }
 
 static void hookchain_slot_set_terms(const struct hookchain_point *point,
-				     struct hookchain_slot *slot, const struct hookchain_entry *entry,
+				     struct hookchain_slot *slot,
+				     const struct hookchain_entry *entry,
 				     const struct hookchain_terms *terms)
 {
 	bool reads_skb = slot->op != HOOKCHAIN_OP_FILTER && slot->op != HOOKCHAIN_OP_XDP;

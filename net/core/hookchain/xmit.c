@@ -12,11 +12,11 @@
 #include "hooks.h"
 #include "xmit.h"
 
-DEFINE_STATIC_KEY_FALSE(hookchain_xmit_key);
-EXPORT_SYMBOL_GPL(hookchain_xmit_key);
-
 /* How much of an skb a program that knows of frags can read directly. */
 #define HOOKCHAIN_XDP_LINEAR	256U
+
+DEFINE_STATIC_KEY_FALSE(hookchain_xmit_key);
+EXPORT_SYMBOL_GPL(hookchain_xmit_key);
 
 static int hookchain_skb_inline_tag(struct sk_buff *skb)
 {
