@@ -117,14 +117,26 @@ static inline void hookchain_nft_commit(struct net *net, const struct list_head 
 #endif /* CONFIG_HOOKCHAIN */
 
 bool __hookchain_guards(const struct net_device *dev);
+bool __hookchain_admit_raw(struct sk_buff *skb);
 int __hookchain_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags);
+
+static __always_inline bool hookchain_watches_sending(void)
+{
+	return hookchain_egress_active() || hookchain_xmit_active();
+}
+
+/* For a frame that a socket made up. Returns false if it is gone. */
+static __always_inline bool hookchain_admit_raw(struct sk_buff *skb)
+{
+	return !hookchain_watches_sending() || __hookchain_admit_raw(skb);
+}
 
 /* Whether @dev has entries that every frame must meet. Whoever would go round
  * dev_queue_xmit() then calls one of the next two functions instead.
  */
 static __always_inline bool hookchain_guards(const struct net_device *dev)
 {
-	return (hookchain_egress_active() || hookchain_xmit_active()) && __hookchain_guards(dev);
+	return hookchain_watches_sending() && __hookchain_guards(dev);
 }
 
 void hookchain_transmit(struct sk_buff *skb);
@@ -134,7 +146,7 @@ void hookchain_redirect_peer(struct sk_buff *skb, struct net_device *dev, struct
 static __always_inline int hookchain_xdp_xmit(struct net_device *dev, int count,
 					      struct xdp_frame **frames, u32 flags)
 {
-	if (hookchain_egress_active() || hookchain_xmit_active())
+	if (hookchain_watches_sending())
 		return __hookchain_xdp_xmit(dev, count, frames, flags);
 
 	return dev->netdev_ops->ndo_xdp_xmit(dev, count, frames, flags);

@@ -36,8 +36,10 @@ void hookchain_bypass_arm(void)
 
 static bool hookchain_bypass_survives(const struct net_device *dev)
 {
-	if (IS_ENABLED(CONFIG_VLAN_8021Q) && is_vlan_dev(dev))
+#if IS_ENABLED(CONFIG_VLAN_8021Q)
+	if (is_vlan_dev(dev))
 		return net_eq(dev_net(dev), dev_net(vlan_dev_priv(dev)->real_dev));
+#endif
 
 	return netif_is_bridge_master(dev) || netif_is_lag_master(dev);
 }
@@ -49,13 +51,12 @@ void hookchain_bypass_receive(struct sk_buff *skb)
 }
 
 /* A socket can set any mark, so only a change by the entry counts. */
-static void hookchain_marking_apply(struct hookchain_marking *marking, struct sk_buff *skb)
+static void hookchain_marking_apply(const struct hookchain_marking *marking, struct sk_buff *skb)
 {
 	const struct hookchain_bypass *bypass = marking->bypass;
 
 	if (bypass && (skb->mark & bypass->mask) == bypass->mark)
 		skb->hookchain_bypass |= bypass->flags;
-	marking->bypass = NULL;
 }
 
 void hookchain_marking_begin(struct hookchain_marking *marking, const struct sk_buff *skb,
@@ -78,13 +79,23 @@ void hookchain_marking_end(struct hookchain_marking *marking, struct sk_buff *sk
 		hookchain_marking_apply(marking, skb);
 }
 
-/* A packet reaches an egress, perhaps from within the entry that has just marked it. */
+/* The entry itself sends on the packet, or a clone. The flags are for the first egress only. */
+static void hookchain_marking_send(struct hookchain_marking *marking, struct sk_buff *skb)
+{
+	if ((skb != marking->skb && skb->head != marking->head) || skb == marking->sent)
+		return;
+
+	hookchain_marking_apply(marking, skb);
+	marking->sent = skb;
+}
+
+/* A packet reaches an egress. */
 void hookchain_bypass_send(struct sk_buff *skb)
 {
 	struct hookchain_marking *marking = __this_cpu_read(hookchain_marking);
 
-	if (unlikely(marking) && (skb == marking->skb || skb->head == marking->head))
-		hookchain_marking_apply(marking, skb);
+	if (unlikely(marking))
+		hookchain_marking_send(marking, skb);
 
 	skb->hookchain_bypass >>= HOOKCHAIN_BYPASS_SHIFT;
 }

@@ -3,7 +3,8 @@
  *
  * tc and nft go by skb->protocol and expect the VLAN tag beside the frame. A raw
  * socket can claim any protocol, and XDP leaves tags inside, so either could
- * otherwise send IP packets that no rule for IP matches.
+ * otherwise send IP packets that no rule for IP matches. A raw socket can also
+ * have a frame change after it has been judged.
  */
 
 #include <linux/if_vlan.h>
@@ -42,6 +43,12 @@ static bool hookchain_frame_hides_tag(const struct sk_buff *skb)
 	return eth_type_vlan(skb->protocol) && !skb_vlan_tag_present(skb);
 }
 
+static bool hookchain_frame_hides_ip(const struct sk_buff *skb)
+{
+	return (skb->protocol == htons(ETH_P_IP) || skb->protocol == htons(ETH_P_IPV6)) &&
+	       skb_network_offset(skb) != ETH_HLEN;
+}
+
 /* A switch's tag may stand where the type belongs. */
 bool hookchain_frame_is_true(const struct sk_buff *skb)
 {
@@ -49,7 +56,7 @@ bool hookchain_frame_is_true(const struct sk_buff *skb)
 		return true;
 
 	return skb_headlen(skb) >= ETH_HLEN && skb->protocol == hookchain_ether_protocol(skb) &&
-	       !hookchain_frame_hides_tag(skb);
+	       !hookchain_frame_hides_tag(skb) && !hookchain_frame_hides_ip(skb);
 }
 
 /* Returns false if it cannot be done. The frame on the wire stays the same. */
@@ -74,3 +81,53 @@ bool hookchain_frame_rectify(struct sk_buff *skb)
 
 	return hookchain_frame_parse(skb);
 }
+
+/* Such a device sends the bytes alone, and the receiver goes by the first of them. */
+static void hookchain_frame_parse_raw_ip(struct sk_buff *skb)
+{
+	if (!pskb_may_pull(skb, 1))
+		return;
+
+	if (skb->data[0] >> 4 == 4)
+		skb->protocol = htons(ETH_P_IP);
+	else if (skb->data[0] >> 4 == 6)
+		skb->protocol = htons(ETH_P_IPV6);
+}
+
+/* The sender may still have the frags mapped, and chooses where a checksum is written. */
+static bool hookchain_frame_freeze(struct sk_buff *skb)
+{
+	if ((skb_zcopy(skb) || (skb->sk && skb->sk->sk_family == AF_XDP)) && skb_linearize(skb))
+		return false;
+	if (skb->dev->type == ARPHRD_NONE || skb->dev->type == ARPHRD_RAWIP)
+		hookchain_frame_parse_raw_ip(skb);
+
+	return skb->ip_summed != CHECKSUM_PARTIAL || skb_is_gso(skb) || !skb_checksum_help(skb);
+}
+
+static int hookchain_lower_guards(struct net_device *dev, struct netdev_nested_priv *priv)
+{
+	return __hookchain_guards(dev);
+}
+
+static bool hookchain_stack_guards(struct net_device *dev)
+{
+	struct netdev_nested_priv priv = {};
+
+	guard(rcu)();
+
+	return __hookchain_guards(dev) ||
+	       (!list_empty(&dev->adj_list.lower) &&
+		netdev_walk_all_lower_dev_rcu(dev, hookchain_lower_guards, &priv));
+}
+
+bool __hookchain_admit_raw(struct sk_buff *skb)
+{
+	if (!hookchain_stack_guards(skb->dev) || hookchain_frame_freeze(skb))
+		return true;
+
+	kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
+
+	return false;
+}
+EXPORT_SYMBOL_GPL(__hookchain_admit_raw);

@@ -23,14 +23,14 @@ static atomic_t hookchain_guards_count;
 
 void hookchain_guard_get(void)
 {
-	atomic_inc(&hookchain_guards_count);
 	static_branch_inc(&bpf_master_redirect_enabled_key);
+	atomic_inc(&hookchain_guards_count);
 }
 
 void hookchain_guard_put(void)
 {
-	static_branch_dec(&bpf_master_redirect_enabled_key);
 	atomic_dec(&hookchain_guards_count);
+	static_branch_dec(&bpf_master_redirect_enabled_key);
 }
 
 bool hookchain_alone_watches_xdp_tx(void)

@@ -83,9 +83,10 @@ struct hookchain_bypass {
 
 /* An entry that may set the mark, and the packet that it runs on. */
 struct hookchain_marking {
-	const struct hookchain_bypass *bypass;	/* NULL if there is nothing left to do */
+	const struct hookchain_bypass *bypass;	/* NULL if the packet came with the mark */
 	const void *skb;
 	const void *head;
+	const void *sent;
 	struct hookchain_marking *outer;
 };
 

@@ -7,6 +7,7 @@
  */
 
 #include <net/gso.h>
+#include <net/xfrm.h>
 
 #include "../dev.h"
 #include "hooks.h"
@@ -59,6 +60,10 @@ static int hookchain_xdp_shape(struct sk_buff *skb, const struct hookchain_slot 
 /* The program may have changed any header, so the skb keeps nothing that it knew of them. */
 static bool hookchain_xdp_take_back(struct sk_buff *skb, const struct xdp_buff *xdp)
 {
+	/* Offloaded IPsec has yet to encrypt it, and counts on where its headers are. */
+	if (xfrm_offload(skb))
+		return xdp->data == skb->data && xdp->data_end == skb_tail_pointer(skb);
+
 	skb->data = xdp->data;
 	skb->len = xdp->data_end - xdp->data;
 	skb_set_tail_pointer(skb, skb->len);
@@ -102,19 +107,23 @@ static bool hookchain_skb_fits(const struct sk_buff *skb)
 	return skb->len <= hookchain_dev_max_frame(skb->dev);
 }
 
-/* What is wrong with a frame whose length the entries have changed from @len. */
-static enum skb_drop_reason hookchain_skb_fault(struct sk_buff *skb, unsigned int len)
+/* What is wrong with a frame that had @len bytes in segments of @gso_size. */
+static enum skb_drop_reason hookchain_skb_fault(struct sk_buff *skb, unsigned int len,
+						unsigned int gso_size)
 {
-	if (skb->len > len)
-		return hookchain_skb_fits(skb) ? SKB_NOT_DROPPED_YET : SKB_DROP_REASON_PKT_TOO_BIG;
+	if ((skb->len > len || skb_shinfo(skb)->gso_size != gso_size) && !hookchain_skb_fits(skb))
+		return SKB_DROP_REASON_PKT_TOO_BIG;
+	if (skb->len < len)
+		return pskb_may_pull_reason(skb, max(skb->dev->min_header_len, 1));
 
-	return pskb_may_pull_reason(skb, max(skb->dev->min_header_len, 1));
+	return SKB_NOT_DROPPED_YET;
 }
 
-/* Returns false if the frame is gone. */
+/* Returns false if the frame is gone. Its queue has been chosen, and stays. */
 static bool hookchain_xmit_frame(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 {
-	unsigned int len = skb->len;
+	unsigned int len = skb->len, gso_size = skb_shinfo(skb)->gso_size;
+	u16 queue = skb_get_queue_mapping(skb);
 	enum skb_drop_reason fault;
 
 	hookchain_skb_prepare(skb, false);
@@ -122,7 +131,8 @@ static bool hookchain_xmit_frame(struct sk_buff *skb, const struct hookchain_pip
 		return false;
 
 	hookchain_egress_leave(skb);
-	fault = skb->len == len ? SKB_NOT_DROPPED_YET : hookchain_skb_fault(skb, len);
+	skb_set_queue_mapping(skb, queue);
+	fault = hookchain_skb_fault(skb, len, gso_size);
 	if (fault)
 		kfree_skb_reason(skb, fault);
 
