@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
-PROGRAMS += $(OUT)/bin/bench-send $(OUT)/bin/bench-tcx $(OUT)/bench/programs.bpf.o
+PROGRAMS += $(addprefix $(OUT)/bin/bench-,send tcx xdp)
+PROGRAMS += $(OUT)/bench/programs.bpf.o $(OUT)/bench/bypass.bpf.o
 
 $(OUT)/bin/bench-send: bench/send.c
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -MMD -MP $< -o $@ -lmnl
 
-$(OUT)/bin/bench-tcx: bench/tcx.c $(OUT)/bin/bpftool
+$(OUT)/bin/bench-tcx $(OUT)/bin/bench-xdp: $(OUT)/bin/bench-%: bench/%.c $(OUT)/bin/bpftool
 	$(CC) $(CFLAGS) $(WARNINGS) -MMD -MP -I$(TREE_LIBBPF)/include \
 		-I$(STOCK)/tools/include/uapi $< -o $@ $(TREE_LIBBPF)/libbpf.a -lelf -lz -pthread

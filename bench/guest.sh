@@ -4,6 +4,7 @@
 
 programs=$HOOKCHAIN_OUT/bench/programs.bpf.o
 pins=/sys/fs/bpf/bench
+nft_compile=/proc/sys/net/netfilter/nf_tables_compile
 globs=()
 failed=0
 
@@ -58,8 +59,10 @@ all_went_well()
 	((!failed))
 }
 
+# A write to either switch returns once it is in force. The first comes with nf_tables.
 await_generated_code()
 {
+	[ ! -e $nft_compile ] || echo 2 >$nft_compile
 	! ours || echo 1 >/proc/sys/net/core/hookchain_jit
 }
 

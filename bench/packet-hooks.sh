@@ -8,13 +8,30 @@ tcx()
 	bench-tcx add "$dev" "$point" "$programs" "$1" "${2:-1}"
 }
 
-# filters [FILTER...]: a clsact qdisc, and a pref for each FILTER.
+# A tcx program that accepts, and has the packet skip nft, which on egress would come first.
+tcx_bypass()
+{
+	bench-tcx add "$dev" "$point" "$HOOKCHAIN_OUT/bench/bypass.bpf.o" bypass 1
+	hookctl place dev "$dev" "$point" tcx first
+}
+
+# attach POINT PROGRAM [OPTION...]: one of programs.bpf.c, or "filter", which drops the
+# hostile packet.
+attach()
+{
+	local program=(pinned "$pins/$2")
+
+	[ "$2" != filter ] || program=(filter 'udp dst port 23' drop)
+	hookctl attach dev "$dev" "$1" name bench "${program[@]}" "${@:3}"
+}
+
+# filters [FILTER...]: a clsact qdisc, and a pref for each FILTER, unless $one_pref is set.
 filters()
 {
 	local script="qdisc add dev $dev clsact" filter pref=0
 
 	for filter; do
-		script+=$'\n'"filter add dev $dev $point pref $((++pref)) $filter"
+		script+=$'\n'"filter add dev $dev $point pref ${one_pref:-$((++pref))} $filter"
 	done
 	tc -b - <<<"$script"
 }
@@ -43,6 +60,12 @@ filter_list()
 		list+=("${2/\%s/$address}")
 	done
 	filters "${list[@]}" "${2/\%s/4.3.2.1}"
+}
+
+# filter_rules COUNT FORMAT: the same as the rules of one filter.
+filter_rules()
+{
+	one_pref=1 filter_list "$@"
 }
 
 load_ruleset()

@@ -4,11 +4,13 @@
 #
 # VERDICT is what every packet must meet: pass, drop, redirect, or miss, which is
 # pass, from hooks that are first shown to drop a hostile packet.
-# TARGET is the least stock/ours. With ~ it is a goal, and missing it is no failure.
+# TARGET is the least stock/ours. A row that stock cannot run has a + instead, and then
+# perhaps the most that it may add to our bare device: +60 instructions, or +5%.
 
 one_rule='ip daddr 4.3.2.1/32 drop'
 u32='protocol ip u32 match ip dst %s/32 action drop'
 flower='protocol ip flower dst_ip %s action drop'
+matchall='matchall action continue'
 vlan_flower='protocol 802.1q flower vlan_id 7 vlan_ethtype ip dst_ip %s action drop'
 nft1="chains '$one_rule'"
 
@@ -24,18 +26,30 @@ row tcx4		ipv4 pass 1.7	'tcx next 4'
 row tcx8		ipv4 pass 2	'tcx next 8'
 row clsbpf1		ipv4 pass 2	'clsbpf classic'
 row clsbpf4		ipv4 pass 3	'clsbpf classic classic classic classic'
-row u32_1		ipv4 miss '~1.4' "filter_list 1 '$u32'"
-row flower1		ipv4 miss '~1.1' "filter_list 1 '$flower'"
-row nft1		ipv4 miss '~3'	"$nft1"
-row nft4chains		ipv4 miss '~5'	"chains '$one_rule' '$one_rule' '$one_rule' '$one_rule'"
-row nft10		ipv4 miss '~8'	'rule_list 10'
-row nft100		ipv4 miss '~40'	'rule_list 100'
-row nft1000		ipv4 miss '~300' 'rule_list 1000'
-row nftset		ipv4 miss '~2'	'address_set 100'
-row tc_nft		ipv4 miss '~3'	"clsbpf classic; $nft1"
-row node_mix		ipv4 miss '~6'	'tcx next 3; clsbpf classic classic; rule_list 10'
+row u32_1		ipv4 miss 1.4	"filter_list 1 '$u32'"
+row flower1		ipv4 miss 1.1	"filter_list 1 '$flower'"
+row matchall1		ipv4 pass -	"filter_list 1 '$matchall'"
+row nft1		ipv4 miss 3	"$nft1"
+row nft4chains		ipv4 miss 5	"chains '$one_rule' '$one_rule' '$one_rule' '$one_rule'"
+row nft10		ipv4 miss 8	'rule_list 10'
+row nft100		ipv4 miss 40	'rule_list 100'
+row nft1000		ipv4 miss 300	'rule_list 1000'
+row nft10000		ipv4 miss 3000	'rule_list 10000'
+row nftset		ipv4 miss 2	'address_set 100'
+row tc_nft		ipv4 miss 3	"clsbpf classic; $nft1"
+row node_mix		ipv4 miss 6	'tcx next 3; clsbpf classic classic; rule_list 10'
+
+# Long lists: a pref for each rule, or all in one pref, which matchall does not allow.
+row u32_10		ipv4 miss -	"filter_list 10 '$u32'"
 row u32_100		ipv4 miss -	"filter_list 100 '$u32'"
+row u32_rules10		ipv4 miss -	"filter_rules 10 '$u32'"
+row u32_rules100	ipv4 miss -	"filter_rules 100 '$u32'"
+row u32_rules1000	ipv4 miss -	"filter_rules 1000 '$u32'"
+row flower10		ipv4 miss -	"filter_list 10 '$flower'"
 row flower100		ipv4 miss -	"filter_list 100 '$flower'"
+row flower_rules100	ipv4 miss -	"filter_rules 100 '$flower'"
+row matchall10		ipv4 pass -	"filter_list 10 '$matchall'"
+row matchall100		ipv4 pass -	"filter_list 100 '$matchall'"
 
 row ok_tcx		ipv4 pass -	'tcx ok'
 row ok_tcx_skips	ipv4 pass -	'tcx ok; clsbpf drop'
@@ -43,6 +57,7 @@ row ok_tcx_nft		ipv4 miss -	"tcx ok; $nft1"
 row ok_clsbpf		ipv4 pass -	'clsbpf ok'
 row ok_clsbpf_skips	ipv4 pass -	'clsbpf ok drop'
 row ok_clsbpf_nft	ipv4 miss -	"clsbpf ok; $nft1"
+row ok_matchall		ipv4 pass -	"filters 'matchall action ok'"
 row ok_nft		ipv4 miss -	"chains 'policy drop; udp dport 9000 accept'"
 
 row drop_tcx		ipv4 drop -	'tcx drop'
@@ -77,3 +92,17 @@ row unused_vlan		vlan pass -	:
 row vlan_parse		vlan miss -	'tcx parse'
 row vlan_flower		vlan miss -	"filter_list 1 '$vlan_flower'"
 row vlan_nft		vlan miss -	"chains 'vlan id 7 $one_rule'"
+
+egress_row xmit_xdp		ipv4 pass +60	'attach xmit xdp_pass'
+egress_row xmit_clsbpf		ipv4 pass +	'attach xmit next'
+egress_row xmit_filter		ipv4 miss +	'attach xmit filter'
+
+# A native XDP redirect into a veth, whose peer drops the frames with XDP.
+egress_row unused_xdp		xdp pass -	:
+egress_row xdp_xmit_xdp		xdp pass +5%	'attach xmit xdp_pass'
+egress_row xdp_xmit_clsbpf	xdp pass +	'attach xmit next'
+egress_row xdp_xmit_filter	xdp miss +	'attach xmit filter'
+egress_row xdp_mandatory	xdp pass +	'attach egress next mandatory'
+
+# Last, because the first use of bypass flags adds a check to every entry until reboot.
+row bypass_nft		ipv4 pass +	"tcx_bypass; chains 'policy drop'"

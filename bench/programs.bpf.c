@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The programs that the rows attach, through tcx and through cls_bpf. */
+/* The programs that the rows attach. */
 #include <linux/bpf.h>
 #include <linux/if_ether.h>
 #include <linux/in.h>
@@ -12,6 +12,7 @@
 
 /* As in bench/packet. */
 #define SINK_IFINDEX 1000000
+#define VETH_IFINDEX 1000001
 #define BANNED_PORT 23
 
 struct flow {
@@ -50,6 +51,24 @@ SEC("tc")
 int redirect(void)
 {
 	return bpf_redirect(SINK_IFINDEX, 0);
+}
+
+SEC("xdp")
+int xdp_pass(void)
+{
+	return XDP_PASS;
+}
+
+SEC("xdp")
+int xdp_drop(void)
+{
+	return XDP_DROP;
+}
+
+SEC("xdp")
+int xdp_redirect(void)
+{
+	return bpf_redirect(VETH_IFINDEX, 0);
 }
 
 /* Fill in the addresses. Returns the UDP header, or NULL if there is none. */
