@@ -4,7 +4,7 @@
  */
 
 #include <linux/export.h>
-#include <net/netfilter/nf_tables.h>
+#include <net/netfilter/nft_compile.h>
 
 #include "core.h"
 
@@ -24,10 +24,26 @@ static void hookchain_nft_release(struct hookchain_entry *entry)
 		list_del(&entry->nft.pending);
 }
 
+static enum hookchain_engine hookchain_nft_engine(const struct hookchain_entry *entry)
+{
+	const struct nf_hook_ops *ops = entry->nft.ops;
+	const struct nft_device_chain *chain;
+
+	if (ops->hook_ops_type != NF_HOOK_OP_NF_TABLES)
+		return HOOKCHAIN_ENGINE_STOCK;
+
+	chain = nft_device_chain(ops->priv);
+	if (READ_ONCE(chain->code))
+		return HOOKCHAIN_ENGINE_NATIVE;
+
+	return rcu_access_pointer(chain->program) ? HOOKCHAIN_ENGINE_LOOKUP : HOOKCHAIN_ENGINE_STOCK;
+}
+
 const struct hookchain_kind_ops hookchain_nft_ops = {
 	.skipped_on	= BIT(HOOKCHAIN_PATH_REDIRECT) | BIT(HOOKCHAIN_PATH_XSK) |
 			  BIT(HOOKCHAIN_PATH_IFB),
 	.load		= hookchain_nft_load,
+	.engine		= hookchain_nft_engine,
 	.release	= hookchain_nft_release,
 };
 
@@ -156,12 +172,6 @@ void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
 	hookchain_change_commit(&change, 0);
 }
 
-static bool hookchain_nft_is_on_devices(const struct nft_chain *chain)
-{
-	return nft_is_base_chain(chain) &&
-	       nft_base_chain_netdev(chain->table->family, nft_base_chain(chain)->ops.hooknum);
-}
-
 /* Have @update stage a change to each of a chain's entries. A dormant chain has none. */
 static void hookchain_nft_update(struct hookchain_change *change, const struct nft_chain *chain,
 				 void (*update)(struct hookchain_change *change,
@@ -198,7 +208,7 @@ void hookchain_nft_rename(struct nft_chain *chain)
 {
 	DEFINE_HOOKCHAIN_CHANGE(change);
 
-	if (!hookchain_nft_is_on_devices(chain))
+	if (!nft_is_device_chain(chain))
 		return;
 
 	guard(mutex)(&hookchain_mutex);
@@ -217,7 +227,7 @@ static void hookchain_nft_set_drop_policies(const struct list_head *batch)
 	list_for_each_entry(trans, batch, list)
 		if (trans->msg_type == NFT_MSG_NEWCHAIN && nft_trans_chain(trans)->genmask &&
 		    nft_trans_chain_policy(trans) == NF_DROP &&
-		    hookchain_nft_is_on_devices(nft_trans_chain(trans)))
+		    nft_is_device_chain(nft_trans_chain(trans)))
 			WRITE_ONCE(nft_base_chain(nft_trans_chain(trans))->policy, NF_DROP);
 }
 
@@ -265,7 +275,7 @@ static bool hookchain_nft_deletes_chain(struct nft_trans *trans)
 {
 	return (trans->msg_type == NFT_MSG_DELCHAIN || trans->msg_type == NFT_MSG_DESTROYCHAIN) &&
 	       !nft_trans_chain_update(trans) &&
-	       hookchain_nft_is_on_devices(nft_trans_chain(trans));
+	       nft_is_device_chain(nft_trans_chain(trans));
 }
 
 /* The chains that @batch deletes are about to lose their rules, and be unhooked later. */
