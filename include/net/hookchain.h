@@ -39,6 +39,7 @@ DECLARE_STATIC_KEY_FALSE(hookchain_xmit_key);
 
 bool hookchain_egress_direct(struct sk_buff *skb, enum hookchain_path path);
 bool hookchain_alone_watches_xdp_tx(void);
+int hookchain_xdp_setup(struct net_device *dev, const struct netdev_bpf *bpf);
 int hookchain_zerocopy_claim(struct net_device *dev);
 void hookchain_zerocopy_recount(struct net_device *dev);
 
@@ -70,6 +71,11 @@ void hookchain_nft_commit(struct net *net, const struct list_head *batch);
 static inline bool hookchain_alone_watches_xdp_tx(void)
 {
 	return false;
+}
+
+static inline int hookchain_xdp_setup(struct net_device *dev, const struct netdev_bpf *bpf)
+{
+	return 0;
 }
 
 static inline int hookchain_zerocopy_claim(struct net_device *dev)

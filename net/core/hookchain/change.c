@@ -291,7 +291,6 @@ static void hookchain_point_swap(struct hookchain_point *point)
 
 	if (point->pipeline && point->pipeline->layout->sets_flags)
 		hookchain_bypass_arm();
-	hookchain_guard_update(point);
 	hookchain_dev_publish(point->dev, point->id);
 	if (hookchain_terms_require(point))
 		hookchain_drain_note();

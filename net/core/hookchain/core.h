@@ -190,7 +190,6 @@ struct hookchain_layout {
  * @upkeep: queued for upkeep.c
  * @stale: @pipeline could not be rebuilt
  * @incomplete: and lacks entries that should run
- * @guarded: one of its lines guards the device
  * @last_tag: the tag last given to an entry
  * @change: what the open change does to it
  */
@@ -206,7 +205,6 @@ struct hookchain_point {
 	struct list_head upkeep;
 	bool stale;
 	bool incomplete;
-	bool guarded;
 	u8 last_tag;
 	struct {
 		struct list_head node;
@@ -226,6 +224,8 @@ struct hookchain_dev {
 	struct hookchain_point *points[HOOKCHAIN_POINTS];
 	u64 generations[HOOKCHAIN_POINTS];
 	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
+	bool had_xdp;	/* an XDP program has been attached */
+	bool diverts_xdp_tx;
 };
 
 struct hookchain_net {
@@ -415,11 +415,8 @@ int hookchain_upkeep_init(void);
 void hookchain_bypass_arm(void);
 
 /* guard.c */
-bool hookchain_line_guards(const struct hookchain_line *line, const void *unused);
 bool hookchain_guard_forbids_name(const struct net_device *dev, const char *name);
-void hookchain_guard_get(void);
-void hookchain_guard_put(void);
-void hookchain_guard_update(struct hookchain_point *point);
+void hookchain_guard_update(const struct net_device *dev);
 int hookchain_guard_check(const struct hookchain_point *point, const struct hookchain_line *line,
 			  struct netlink_ext_ack *extack);
 

@@ -10,7 +10,7 @@
 
 #include "core.h"
 
-bool hookchain_line_guards(const struct hookchain_line *line, const void *unused)
+static bool hookchain_line_guards(const struct hookchain_line *line, const void *unused)
 {
 	if (line->point == HOOKCHAIN_POINT_EGRESS)
 		return line->terms.flags & (HOOKCHAIN_FLAG_MANDATORY | HOOKCHAIN_FLAG_REQUIRED);
@@ -18,16 +18,27 @@ bool hookchain_line_guards(const struct hookchain_line *line, const void *unused
 	return line->point == HOOKCHAIN_POINT_XMIT;
 }
 
+static bool hookchain_dev_is_guarded(const struct net_device *dev)
+{
+	int id;
+
+	for (id = 0; id < HOOKCHAIN_POINTS; id++)
+		if (hookchain_line_find(hookchain_point(dev, id), hookchain_line_guards, NULL))
+			return true;
+
+	return dev->hookchain_unbound & (BIT(HOOKCHAIN_POINT_EGRESS) | BIT(HOOKCHAIN_POINT_XMIT));
+}
+
 /* How often we hold the key that has bpf_prog_run_xdp() look at XDP_TX. Bonding owns it. */
 static atomic_t hookchain_guards_count;
 
-void hookchain_guard_get(void)
+static void hookchain_guard_get(void)
 {
 	static_branch_inc(&bpf_master_redirect_enabled_key);
 	atomic_inc(&hookchain_guards_count);
 }
 
-void hookchain_guard_put(void)
+static void hookchain_guard_put(void)
 {
 	atomic_dec(&hookchain_guards_count);
 	static_branch_dec(&bpf_master_redirect_enabled_key);
@@ -39,17 +50,35 @@ bool hookchain_alone_watches_xdp_tx(void)
 	       atomic_read(&hookchain_guards_count);
 }
 
-/* Follow a change to a point's lines, before it is published. */
-void hookchain_guard_update(struct hookchain_point *point)
+/* Follow a change to a device. The key costs every XDP program, so few devices hold it. */
+void hookchain_guard_update(const struct net_device *dev)
 {
-	bool guarded = point->id != HOOKCHAIN_POINT_INGRESS &&
-		       hookchain_line_find(point, hookchain_line_guards, NULL);
+	struct hookchain_dev *state = dev->hookchain;
 
-	if (guarded && !point->guarded)
+	if (!state || !state->had_xdp || state->diverts_xdp_tx == hookchain_dev_is_guarded(dev))
+		return;
+
+	state->diverts_xdp_tx = !state->diverts_xdp_tx;
+	if (state->diverts_xdp_tx)
 		hookchain_guard_get();
-	else if (!guarded && point->guarded)
+	else
 		hookchain_guard_put();
-	point->guarded = guarded;
+}
+
+/* @dev is about to get or lose an XDP program. */
+int hookchain_xdp_setup(struct net_device *dev, const struct netdev_bpf *bpf)
+{
+	if (bpf->command != XDP_SETUP_PROG || !bpf->prog)
+		return 0;
+
+	guard(mutex)(&hookchain_mutex);
+	if (!hookchain_dev_get(dev))
+		return -ENOMEM;
+
+	dev->hookchain->had_xdp = true;
+	hookchain_guard_update(dev);
+
+	return 0;
 }
 
 int hookchain_guard_check(const struct hookchain_point *point, const struct hookchain_line *line,
@@ -88,17 +117,9 @@ bool hookchain_guard_forbids_name(const struct net_device *dev, const char *name
 /* An AF_XDP socket is about to bind to @dev in zero-copy mode. */
 int hookchain_zerocopy_claim(struct net_device *dev)
 {
-	const struct hookchain_point *point;
-	int id;
-
 	guard(mutex)(&hookchain_mutex);
 
-	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-		point = hookchain_point(dev, id);
-		if (point && point->guarded)
-			return -EOPNOTSUPP;
-	}
-	if (__hookchain_guards(dev))
+	if (hookchain_dev_is_guarded(dev) || __hookchain_guards(dev))
 		return -EOPNOTSUPP;
 	if (!hookchain_dev_get(dev))
 		return -ENOMEM;

@@ -127,6 +127,7 @@ void hookchain_dev_publish(struct net_device *dev, enum hookchain_point_id id)
 	else if (pipeline && point->stale)
 		hookchain_pipeline_switch_off_removed(pipeline);
 
+	hookchain_guard_update(dev);
 	rcu_assign_pointer(*site, pipeline);
 }
 

@@ -19,8 +19,6 @@ static void hookchain_standing_free(struct hookchain_line *line)
 {
 	list_del(&line->link.node);
 	hookchain_key_put(line->point);
-	if (hookchain_line_guards(line, NULL))
-		hookchain_guard_put();
 	hookchain_line_put(line);
 }
 
@@ -68,8 +66,6 @@ int hookchain_standing_add(struct hookchain_change *change, struct net *net,
 
 	change->standing = hn;
 	hookchain_key_get(line->point);
-	if (hookchain_line_guards(line, NULL))
-		hookchain_guard_get();
 	hookchain_link_add(change, &hookchain_line_get(line)->link,
 			   old && !line->placement ? &old->link.node : &hn->standing);
 	if (old && hookchain_link_replace(change, &line->link, &old->link))

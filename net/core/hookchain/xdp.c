@@ -3,6 +3,7 @@
 
 #include <linux/etherdevice.h>
 
+#include "hooks.h"
 #include "xmit.h"
 
 /* The one place where a frame becomes an skb. */
@@ -42,6 +43,7 @@ static __always_inline bool hookchain_frame_run(struct xdp_frame *frame, struct 
 	}
 
 	xdp_convert_frame_to_buff(frame, xdp);
+	xdp->data_meta = xdp->data;
 	if (hookchain_xdp_loop(xdp, pipeline) &&
 	    (pipeline->only_reads || hookchain_frame_take_back(frame, xdp, pipeline->txq.dev)))
 		return true;
@@ -51,15 +53,59 @@ static __always_inline bool hookchain_frame_run(struct xdp_frame *frame, struct 
 	return false;
 }
 
+/* The commonest case: one program that only reads, and frames that it passes. Returns
+ * the first frame that is not such a one; *@dropped says if the program has seen it.
+ */
+static noinline struct xdp_frame **hookchain_frames_skim(struct xdp_frame **frame,
+							 struct xdp_frame **end,
+							 struct xdp_buff *xdp, bpf_func_t run,
+							 bool *dropped)
+{
+	do {
+		if (unlikely(xdp_frame_has_frags(*frame)))
+			break;
+
+		hookchain_xdp_point_at(xdp, (*frame)->data, (*frame)->len);
+		if (unlikely(run(xdp, NULL) != XDP_PASS)) {
+			*dropped = true;
+			break;
+		}
+	} while (++frame < end);
+
+	return frame;
+}
+
+/* Like generated code, this gives way to whatever wants to watch each call. */
+static bool hookchain_can_skim(const struct hookchain_pipeline *pipeline)
+{
+	const struct hookchain_slot *slot = pipeline->slots;
+
+	return pipeline->only_reads && slot->is_last && !slot->observer && !READ_ONCE(slot->off) &&
+	       slot->prog->jited && hookchain_code(pipeline);
+}
+
 /* Returns how many frames are left for the driver, at the start of the array. */
 static int hookchain_frames_run(struct xdp_frame **frames, int count,
 				const struct hookchain_pipeline *pipeline)
 {
-	struct xdp_frame **frame, **kept = frames;
+	struct xdp_frame **frame = frames, **kept = frames, **end = frames + count;
+	const struct hookchain_slot *slot = pipeline->slots;
 	struct xdp_buff xdp __uninitialized;
+	bool dropped = false;
 
 	hookchain_xdp_prepare(&xdp, pipeline);
-	for (frame = frames; frame < frames + count; frame++)
+	if (count && hookchain_can_skim(pipeline)) {
+		kept = hookchain_frames_skim(frames, end, &xdp, slot->prog->bpf_func, &dropped);
+		frame = kept;
+		local64_add(kept - frames,
+			    &this_cpu_ptr(slot->counts)->ended[HOOKCHAIN_VERDICT_CONT]);
+	}
+	if (dropped) {
+		hookchain_slot_count_end(slot, HOOKCHAIN_VERDICT_DROP);
+		xdp_return_frame(*frame++);
+	}
+
+	for (; frame < end; frame++)
 		if (hookchain_frame_run(*frame, &xdp, pipeline))
 			*kept++ = *frame;
 

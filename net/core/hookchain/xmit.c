@@ -86,7 +86,9 @@ enum hookchain_verdict hookchain_xdp_call(struct sk_buff *skb,
 	if (hookchain_xdp_shape(skb, slot))
 		return HOOKCHAIN_VERDICT_DROP;
 
-	hookchain_xdp_view(&xdp, skb, pipeline);
+	hookchain_xdp_prepare(&xdp, pipeline);
+	xdp_prepare_buff(&xdp, skb->head, skb_headroom(skb), skb_headlen(skb), true);
+	xdp.frame_sz = skb_end_offset(skb) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	if (skb_is_nonlinear(skb)) {
 		skb_shinfo(skb)->xdp_frags_size = skb->data_len;
 		xdp_buff_set_frags_flag(&xdp);
@@ -212,7 +214,7 @@ struct sk_buff *hookchain_xmit(struct sk_buff *skb, const struct hookchain_pipel
 	skb_list_walk_safe(skb, skb, next) {
 		skb_mark_not_on_list(skb);
 		skb->prev = skb;
-		*end = __validate_xmit_skb(skb, skb->dev, again);
+		*end = validate_xmit_frame(skb, again);
 		while (*end) {
 			first->prev = *end;
 			end = &(*end)->next;

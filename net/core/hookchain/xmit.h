@@ -27,17 +27,18 @@ hookchain_xmit_pipeline(const struct net_device *dev)
 static __always_inline void hookchain_xdp_prepare(struct xdp_buff *xdp,
 						  const struct hookchain_pipeline *pipeline)
 {
+	xdp_reinit_buff(xdp);
 	xdp->rxq = pipeline->rxq;
 	xdp->txq = (struct xdp_txq_info *)&pipeline->txq;
 }
 
-static __always_inline void hookchain_xdp_view(struct xdp_buff *xdp, const struct sk_buff *skb,
-					       const struct hookchain_pipeline *pipeline)
+/* All that a program needs to read linear data. */
+static __always_inline void hookchain_xdp_point_at(struct xdp_buff *xdp, void *data,
+						   unsigned int len)
 {
-	xdp_init_buff(xdp, skb_end_offset(skb) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info)),
-		      NULL);
-	xdp_prepare_buff(xdp, skb->head, skb_headroom(skb), skb_headlen(skb), true);
-	hookchain_xdp_prepare(xdp, pipeline);
+	xdp->data = data;
+	xdp->data_meta = data;
+	xdp->data_end = data + len;
 }
 
 /* Run a pipeline of XDP programs. They say only cont or drop, so none is skipped. */
@@ -74,7 +75,8 @@ static __always_inline bool hookchain_xmit_simple(struct sk_buff *skb,
 {
 	struct xdp_buff xdp __uninitialized;
 
-	hookchain_xdp_view(&xdp, skb, pipeline);
+	hookchain_xdp_prepare(&xdp, pipeline);
+	hookchain_xdp_point_at(&xdp, skb->data, skb->len);
 	if (likely(hookchain_xdp_loop(&xdp, pipeline)))
 		return true;
 
