@@ -69,9 +69,9 @@ test_bad_files_and_expressions_exit_1()
 test_refused_programs_exit_2()
 {
 	setup
-	refused 2 "'wrong_type' has type xdp, not sched_cls" "${attach[@]}" obj "$assorted" sec xdp
+	refused 2 'XDP programs run only at xmit' "${attach[@]}" obj "$assorted" sec xdp
 	bpftool prog load "$agent_object" "$bpf/action" type action
-	refused 2 'has type sched_act, not sched_cls' "${attach[@]}" pinned "$bpf/action"
+	refused 2 'has type sched_act, not sched_cls or xdp' "${attach[@]}" pinned "$bpf/action"
 	refused 2 'no program has id 999999' "${attach[@]}" id 999999
 	refused 2 'the verifier refused*invalid access to packet' \
 		"${attach[@]}" obj "$assorted" prog unchecked_read

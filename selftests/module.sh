@@ -5,15 +5,13 @@
 # shellcheck source=selftests/features/lib.sh
 . "$(dirname "$0")/features/lib.sh"
 
-declare -A is_egress=([ingress]=0 [egress]=1)
-
 test_sample_gives_each_verdict()
 {
-	local dropped=TC_INGRESS
+	local dropped=HOOKCHAIN_ENTRY
 
-	[ "$1" = ingress ] || dropped='TC_EGRESS ENOBUFS'
+	[ "$1" = ingress ] || dropped+=' ENOBUFS'
 	setup 'own log name' 'other log name'
-	load_module "$sample_module" egress="${is_egress[$1]}" ok=9001 drop=9002 take=9003
+	load_module "$sample_module" egress="${point_ids[$1]}" ok=9001 drop=9002 take=9003
 	add_bpf "$1" 'own owner sample' other
 	expect_story "$1" 'own other delivered' port 9000
 	expect_story "$1" 'other delivered' port 9001
@@ -26,7 +24,7 @@ test_sample_gives_each_verdict()
 test_plain_netfilter_hook_is_an_entry_named_for_its_function()
 {
 	setup 'one port 9001 mark 1' 'two port 9002 mark 2'
-	load_module "$modules/selftests/features/plain_hook.ko" egress="${is_egress[$1]}"
+	load_module "$modules/selftests/features/plain_hook.ko" egress="${point_ids[$1]}"
 	add_bpf "$1" 'one first' 'two first'
 	place "$1" 'nft:plain_judge required'
 	expect_passed "$1" '1 0 0' 9000,9001,9002
@@ -72,7 +70,7 @@ test_placements_apply_to_a_module_entry()
 
 test_hook_has_terms_and_bad_ones_are_refused()
 {
-	local placed_hook=$modules/selftests/features/placed_hook.ko mandatory=1 required=16
+	local mandatory=1 required=16
 
 	setup 'pass ok'
 	load_module "$sample_module"

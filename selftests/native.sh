@@ -7,9 +7,9 @@
 
 test_each_verdict_is_carried_out()
 {
-	local dropped=TC_INGRESS
+	local dropped=HOOKCHAIN_ENTRY
 
-	[ "$1" = ingress ] || dropped='TC_EGRESS ENOBUFS'
+	[ "$1" = ingress ] || dropped+=' ENOBUFS'
 	setup 'sink log name' 'judge redirect sink digit 1 cont,ok,drop,redirect' 'next log name'
 	add_bpf "$1" judge next
 	expect_story "$1" 'next delivered' port 9000

@@ -73,7 +73,7 @@ test_replace_keeps_position_options_and_counters()
 	expect_listed ingress 'tcx:x bpf:watch bpf:agent bpf:b'
 	expect "${ids[bpf:watch]}: ${counts[bpf:watch]}" "$id: 2 2 0 0 0 0"
 	change ingress "replace name watch pinned $bpf/new last on-ok skip none"
-	expect_story ingress 'x tc b new TC_INGRESS'
+	expect_story ingress 'x tc b new HOOKCHAIN_ENTRY'
 }
 
 run_tests "$@"

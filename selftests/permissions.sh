@@ -117,6 +117,80 @@ test_container_cannot_skip_or_outrank_the_hosts_entries()
 	expect_match "$listed" "$hosts *"
 }
 
+test_containers_bypass_flags_skip_only_its_own_entries()
+{
+	add_container
+	guard_container
+	hookctl -n peer0 attach dev eth0 egress filter 'port 9007' drop optional
+	as_container tc -b - <<-END
+	filter add dev eth0 ingress pref 1 u32 match ip dport 9006 0xfffe action skbedit mark 1 \
+		action mirred egress redirect dev eth0
+	filter add dev eth0 ingress pref 2 matchall action skbedit mark 1 continue
+	END
+	as_container hookctl -b - <<-END
+	attach dev eth0 ingress name own filter 'port 9000' drop optional
+	attach dev eth0 egress name own filter 'port 9006' drop optional
+	END
+	expect_passed egress '0 0' 9006,9007 at . tap eth0
+	expect_passed egress 0 9000
+	by_container place 'tc:[12]/*' bypass tcx,tc,nft,bpf mark 1/1
+	expect_guarded
+	expect_passed egress '1 0' 9006,9007 at . tap eth0
+}
+
+# expect_confined PORT: the container can send to 9000 in each way, and to PORT in none.
+expect_confined()
+{
+	local way=(from peer0 tap eth0 port "9000,$1" via)
+
+	expect_passed ingress '1 0 1 0 1 0' 9000 "${way[@]}" packet 'then' "${way[@]}" bypass \
+		'then' "${way[@]}" xdp
+}
+
+test_container_cannot_send_past_the_hosts_mandatory_entries()
+{
+	add_container
+	tc -n peer0 -b - <<-END
+	qdisc add dev eth0 clsact
+	filter add dev eth0 egress pref 5 u32 match ip dport 9001 0xffff action drop
+	END
+	hookctl -n peer0 -b - <<-END
+	place dev eth0 egress tc:5/* mandatory last
+	attach dev eth0 egress name guard filter 'port 9002' drop last
+	attach dev eth0 xmit name guard filter 'port 9003' drop
+	END
+	as_container tc filter add dev eth0 egress pref 1 matchall action ok
+	as_container hookctl -b - <<-END
+	place dev eth0 egress tc:1/* mandatory on-ok skip all bypass tc,bpf
+	attach dev eth0 egress name own filter ip ok owner admin on-ok skip all bypass tc,bpf
+	attach dev eth0 xmit name own filter ip ok owner admin on-ok skip all bypass bpf here
+	END
+	refused 2 'more privileged' as_container hookctl place dev eth0 egress 'tc:5/?*' disabled
+	expect_confined 9001
+	expect_confined 9002
+	expect_confined 9003
+
+	as_container ip link add shaper up type ifb
+	as_container tc -b - <<-END
+	filter del dev eth0 egress pref 1
+	filter add dev eth0 egress pref 1 matchall action mirred egress redirect dev shaper
+	END
+	expect_confined 9001
+	expect_confined 9002
+}
+
+test_containers_mandatory_redirect_runs_after_the_hosts_mandatory_entry()
+{
+	add_container
+	by_host attach name guard filter 'port 9001' drop
+	as_container tc -b - <<-END
+	qdisc add dev eth0 clsact
+	filter add dev eth0 ingress matchall action mirred egress redirect dev eth0
+	END
+	by_container place tc mandatory
+	expect_passed egress '1 0' 9000,9001 at . tap eth0
+}
+
 test_container_cannot_satisfy_or_rename_away_the_hosts_requirement()
 {
 	add_container

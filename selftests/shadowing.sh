@@ -24,7 +24,7 @@ test_dscp_is_set_behind_a_tc_pass_that_skips_none()
 	add_filters eth0 egress "pref 1 $(da pass) classid 1:5" "pref 272 $(da programs/set_dscp)"
 	peer_tc class
 	hookctl -n peer0 attach dev eth0 ingress filter 'ip[1] != 0xb8' drop last
-	expect_story egress 'class=5 TC_INGRESS'
+	expect_story egress 'class=5 HOOKCHAIN_ENTRY'
 	place egress 'tc:1/* on-ok skip none'
 	expect_story egress 'class=5 delivered'
 }

@@ -3,7 +3,7 @@
 FEATURES_OUT := $(OUT)/selftests/features
 PROGRAMS += $(OUT)/bin/regraft $(OUT)/bin/rawreq
 PROGRAMS += $(FEATURES_OUT)/fail_nth.so $(FEATURES_OUT)/programs.bpf.o
-PROGRAMS += $(patsubst %,$(FEATURES_OUT)/%.bpf.o,steer skb_size)
+PROGRAMS += $(patsubst %,$(FEATURES_OUT)/%.bpf.o,bypass skb_size steer xmit)
 
 $(OUT)/bin/regraft $(OUT)/bin/rawreq: $(OUT)/bin/%: selftests/features/%.c \
 		selftests/tools/words.h include/uapi/linux/hookchain.h
@@ -17,5 +17,6 @@ $(FEATURES_OUT)/fail_nth.so: selftests/features/fail_nth.c
 # samples/module/build.mk has the rule.
 ifneq ($(KERNEL_BUILD),)
 PROGRAMS += $(MODULES_OUT)/selftests/features/built
-$(MODULES_OUT)/selftests/features/built: $(wildcard selftests/features/*_hook.c)
+$(MODULES_OUT)/selftests/features/built: $(wildcard selftests/features/*_hook.c) \
+	selftests/features/mock_nic.c
 endif

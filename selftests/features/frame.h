@@ -12,11 +12,16 @@
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
+#define TAG_SIZE	4
+
+#pragma pack(push, 2)
 struct frame {
 	struct ethhdr eth;
 	struct iphdr ip;
 	struct udphdr udp;
-} __attribute__((packed));
+};
+
+#pragma pack(pop)
 
 /* These take either context. */
 #define data_of(ctx)	((void *)(long)(ctx)->data)
@@ -26,6 +31,8 @@ struct frame {
 /* Returns the UDP destination port, or 0. */
 static __always_inline __u32 frame_port(const struct frame *frame, const void *end)
 {
+	if ((const void *)(frame + 1) <= end && frame->eth.h_proto == bpf_htons(ETH_P_8021Q))
+		frame = (const void *)frame + TAG_SIZE;
 	if ((const void *)(frame + 1) > end || frame->eth.h_proto != bpf_htons(ETH_P_IP) ||
 	    frame->ip.protocol != IPPROTO_UDP)
 		return 0;

@@ -10,19 +10,29 @@
 
 modules=$HOOKCHAIN_OUT/modules/${KERNEL_BUILD##*/}
 objects=$HOOKCHAIN_OUT/selftests/features
-# shellcheck disable=SC2034 # The tests read it.
-sample_module=$modules/samples/module/hookchain_sample.ko
+# shellcheck disable=SC2034 # The tests read these variables.
+{
+	sample_module=$modules/samples/module/hookchain_sample.ko
+	placed_hook=$modules/selftests/features/placed_hook.ko
+	mock_nic=$modules/selftests/features/mock_nic.ko
+	declare -A point_ids=([ingress]=0 [egress]=1 [xmit]=2) verdict_ids=([cont]=0 [drop]=2)
+}
 declare -A ids=() counts=() notes=()
 
-# change POINT 'VERB WORD...'...: hookctl commands for that point of eth0.
-change()
+# change_on DEV POINT 'VERB WORD...'...: hookctl commands for that point.
+change_on()
 {
 	local line batch=''
 
-	for line in "${@:2}"; do
-		batch+="${line%% *} dev eth0 $1 ${line#* }"$'\n'
+	for line in "${@:3}"; do
+		batch+="${line%% *} dev $1 $2 ${line#* }"$'\n'
 	done
 	hookctl -b - <<<"$batch"
+}
+
+change()
+{
+	change_on eth0 "$@"
 }
 
 # add_bpf POINT 'NAME [WORD...]'...: attach mkprog's programs to eth0.
@@ -104,11 +114,29 @@ load_programs()
 	bpftool prog loadall "$objects/programs.bpf.o" "$bpf/programs" pinmaps "$bpf/maps"
 }
 
-# load_module FILE [PARAMETER...]: until the case ends.
+# These pin the programs of bypass.bpf.c and xmit.bpf.c in $bpf.
+load_bypass()
+{
+	bpftool prog loadall "$objects/bypass.bpf.o" "$bpf"
+}
+
+load_xmit()
+{
+	bpftool prog loadall "$objects/xmit.bpf.o" "$bpf" pinmaps "$bpf/xmit_maps"
+}
+
+# load_module FILE [PARAMETER...]: until the case ends, or until unload_module FILE.
 load_module()
 {
 	insmod "$@"
-	defer rmmod "$1"
+	defer unload_module "$1"
+}
+
+unload_module()
+{
+	local name=${1##*/}
+
+	[ ! -d "/sys/module/${name%.ko}" ] || rmmod "$1"
 }
 
 # look POINT [DEV [NETNS]]: read a pipeline into $generation, $mode, $listed (KIND:NAME...)
@@ -259,6 +287,19 @@ load_steer()
 	prog load $objects/steer.bpf.o $bpf/steer pinmaps $bpf/steer_maps
 	map update pinned $bpf/steer_maps/devices key 0 0 0 0 value $index 0 0 0
 	END
+}
+
+# hold_queue DEV: what is sent from now on waits in DEV's qdisc, as a long frame has taken the
+# tokens. It leaves with the first frame that is sent after release_queue DEV.
+hold_queue()
+{
+	tc qdisc replace dev "$1" root handle 1: tbf limit 100000 rate 48bit burst 1450
+	send_raw via packet dev "$1" size 1400
+}
+
+release_queue()
+{
+	tc qdisc replace dev "$1" root handle 1: tbf limit 100000 rate 1gbit burst 100000
 }
 
 # pktgen DEV SETTING...: send, and return when that is done.

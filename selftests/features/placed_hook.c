@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A module entry on eth0's ingress that drops every packet. The parameters are its terms. */
+/* A module entry that treats every packet alike. By default it drops on eth0's ingress. */
 
 #include <linux/hookchain.h>
 #include <linux/module.h>
 #include <linux/netdevice.h>
 #include <linux/nsproxy.h>
+
+static char *devs[2] = { "eth0" };
+module_param_array(devs, charp, NULL, 0444);
+
+static unsigned int point;
+module_param(point, uint, 0444);
 
 static char *name = "placed";
 module_param(name, charp, 0444);
@@ -15,29 +21,59 @@ module_param(flags, uint, 0444);
 static char *before_bpf;
 module_param(before_bpf, charp, 0444);
 
+static unsigned int verdict = HOOKCHAIN_VERDICT_DROP;
+module_param(verdict, uint, 0644);
+
+/* The kinds whose bypass flags it sets, then clears, then finds, all in one scope. */
+static unsigned int set, clear, found, scope;
+module_param(set, uint, 0644);
+module_param(clear, uint, 0644);
+module_param(found, uint, 0444);
+module_param(scope, uint, 0644);
+
 static enum hookchain_verdict placed_judge(void *priv, struct sk_buff *skb)
 {
-	return HOOKCHAIN_VERDICT_DROP;
+	if (set)
+		hookchain_bypass_set(skb, set, scope);
+	if (clear)
+		hookchain_bypass_clear(skb, clear, scope);
+	if (scope)
+		found = hookchain_bypass_get(skb, scope);
+
+	return verdict;
 }
 
 static struct hookchain_hook placed_hook = { .owner = "test", .fn = placed_judge };
 
-static int __init placed_init(void)
+static int __init placed_register(const char *dev_name)
 {
-	struct net_device *dev = dev_get_by_name(current->nsproxy->net_ns, "eth0");
+	struct net_device *dev = dev_get_by_name(current->nsproxy->net_ns, dev_name);
 	int err;
 
 	if (!dev)
 		return -ENODEV;
 
+	err = hookchain_register(dev, &placed_hook);
+	dev_put(dev);
+
+	return err;
+}
+
+static int __init placed_init(void)
+{
+	int i, err = 0;
+
 	placed_hook.name = name;
+	placed_hook.point = point;
 	placed_hook.flags = flags;
 	if (before_bpf) {
 		placed_hook.where = HOOKCHAIN_WHERE_BEFORE;
 		placed_hook.anchor = (struct hookchain_selector){ HOOKCHAIN_KIND_BPF, before_bpf };
 	}
-	err = hookchain_register(dev, &placed_hook);
-	dev_put(dev);
+	for (i = 0; i < ARRAY_SIZE(devs) && devs[i] && !err; i++)
+		err = placed_register(devs[i]);
+	if (err)
+		hookchain_unregister(&placed_hook);
 
 	return err;
 }

@@ -11,7 +11,7 @@ struct {
 	__type(value, __u32);
 } devices SEC(".maps");
 
-SEC("xdp")
+SEC("xdp.frags")
 int steer(struct xdp_md *ctx)
 {
 	__u32 port = port_of(ctx);

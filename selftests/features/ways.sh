@@ -146,8 +146,8 @@ unguard_tcx()
 
 guard_tc()
 {
-	on_guarded $'qdisc add dev DEV clsact\n'"filter add dev DEV egress pref 1 $(da "policy_$1")" |
-		tc -b -
+	on_guarded "qdisc add dev DEV clsact
+		filter add dev DEV egress pref 1 $(da "policy_$1")" | tc -b -
 }
 
 unguard_tc()

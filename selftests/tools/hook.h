@@ -34,6 +34,7 @@ struct hook_config {
 	__u32 classid;
 	enum hook_edit edit;
 	enum hook_log log;
+	__u32 netkit;
 };
 
 #endif

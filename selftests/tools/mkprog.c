@@ -10,6 +10,7 @@
  *	redirect DEV | redirect-ingress DEV | redirect-peer DEV | redirect-neigh DEV
  *				call the helper, and return redirect unless a code follows
  *	action			load it as sched_act, for "action bpf"
+ *	netkit DEV		also attach it inside the peer of this netkit device
  *	port N			act only on this UDP destination port; other packets continue
  *	digit UNIT CODE,...	the port's decimal digit at UNIT (1, 10...) picks the code
  *	mark N | classid N	set skb->mark or skb->tc_classid
@@ -29,6 +30,9 @@
 
 #include "hook.h"
 #include "words.h"
+
+/* BPF_NETKIT_PEER, which is newer than Debian 12's headers. */
+#define ATTACH_NETKIT_PEER	55
 
 static char *next_word(char **rest)
 {
@@ -70,6 +74,8 @@ static void parse_word(struct hook_config *config, const char *word, char **rest
 		config->ifindex = word_ifindex(next_word(rest));
 	} else if (!strcmp(word, "action")) {
 		config->type = BPF_PROG_TYPE_SCHED_ACT;
+	} else if (!strcmp(word, "netkit")) {
+		config->netkit = word_ifindex(next_word(rest));
 	} else if (!strcmp(word, "port")) {
 		config->port = word_number(next_word(rest));
 	} else if (!strcmp(word, "digit")) {
@@ -129,6 +135,8 @@ static void load(const char *file, const struct hook_config *config)
 			   bpf_program__insns(program), bpf_program__insn_cnt(program), NULL);
 	if (fd < 0)
 		err(1, "%s", config->name);
+	if (config->netkit && bpf_prog_attach(fd, config->netkit, ATTACH_NETKIT_PEER, 0))
+		err(1, "attaching %s", config->name);
 	pin(fd, config->name, "");
 	pin(bpf_object__find_map_fd_by_name(object, "runs"), config->name, "_runs");
 	close(fd);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/if_packet.h>
 #include <linux/if_xdp.h>
+#include <linux/virtio_net.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>
 #include <sys/mman.h>
@@ -95,6 +96,8 @@ void sender_open(struct sender *sender)
 	}
 	if (sender->via == VIA_BYPASS)
 		set_option(sender->fd, SOL_PACKET, PACKET_QDISC_BYPASS, 1);
+	if (sender->tamper == TAMPER_CHECKSUM)
+		set_option(sender->fd, SOL_PACKET, PACKET_VNET_HDR, 1);
 	if (sender->via >= VIA_XDP)
 		xdp_open(sender);
 	if (sender->segments > 1)
@@ -157,7 +160,7 @@ static size_t build_frame(char *frame, const struct sender *sender, uint16_t por
 		.tot_len = htons(sizeof(ip) + sizeof(udp) + sender->size),
 		.saddr = sender->src.s_addr, .daddr = sender->dst.s_addr,
 	};
-	char *at = put_ethernet(frame, sender);
+	char *at = sender->ethertype ? put_ethernet(frame, sender) : frame;
 
 	ip.check = checksum(&ip);
 	at = put(at, &ip, sizeof(ip));
@@ -175,12 +178,50 @@ static ssize_t udp_send(struct sender *sender, uint16_t port, const void *payloa
 		      sizeof(to));
 }
 
+/* The checksum of two zero bytes is 0xffff. */
+static ssize_t checksum_send(int fd, const char *frame, size_t size, struct sockaddr_ll *to)
+{
+	struct virtio_net_hdr offload = {
+		.flags = VIRTIO_NET_HDR_F_NEEDS_CSUM, .csum_start = size - 2,
+	};
+	char message[sizeof(offload) + FRAME_SIZE];
+
+	put(put(message, &offload, sizeof(offload)), frame, size);
+	return sendto(fd, message, sizeof(offload) + size, 0, (void *)to, sizeof(*to));
+}
+
+/* A socket gets its ring once, so this sends one frame. */
+static ssize_t ring_send(int fd, const char *frame, size_t size, struct sockaddr_ll *to)
+{
+	struct tpacket_req ring = { FRAME_SIZE, 1, FRAME_SIZE, 1 };
+	struct tpacket_hdr *slot;
+	ssize_t result;
+	char *end;
+
+	if (setsockopt(fd, SOL_PACKET, PACKET_TX_RING, &ring, sizeof(ring)))
+		err(1, "PACKET_TX_RING");
+	slot = (void *)map_page(fd, 0);
+	end = put((char *)slot + TPACKET_HDRLEN - sizeof(*to), frame, size);
+	slot->tp_len = size;
+	slot->tp_status = TP_STATUS_SEND_REQUEST;
+	result = sendto(fd, NULL, 0, MSG_DONTWAIT, (void *)to, sizeof(*to));
+	put_be16(end - 2, 0xffff);
+	return result;
+}
+
 static ssize_t packet_send(struct sender *sender, uint16_t port, const void *payload)
 {
-	struct sockaddr_ll to = { .sll_family = AF_PACKET, .sll_ifindex = sender->ifindex };
+	struct sockaddr_ll to = {
+		.sll_family = AF_PACKET, .sll_ifindex = sender->ifindex,
+		.sll_protocol = htons(sender->claim),
+	};
 	char frame[FRAME_SIZE];
 	size_t size = build_frame(frame, sender, port, payload);
 
+	if (sender->tamper == TAMPER_CHECKSUM)
+		return checksum_send(sender->fd, frame, size, &to);
+	if (sender->tamper == TAMPER_RING)
+		return ring_send(sender->fd, frame, size, &to);
 	return sendto(sender->fd, frame, size, 0, (void *)&to, sizeof(to));
 }
 

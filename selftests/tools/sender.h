@@ -14,6 +14,8 @@
 
 enum via { VIA_UDP, VIA_PACKET, VIA_BYPASS, VIA_XDP, VIA_ZERO_COPY, VIA_ANY_XDP };
 
+enum tamper { TAMPER_NOT, TAMPER_CHECKSUM, TAMPER_RING };
+
 /* How every payload starts. */
 struct stamp {
 	uint32_t flow;
@@ -27,7 +29,8 @@ struct sender {
 	uint8_t mac[ETH_ALEN];
 	uint16_t vlans[MAX_VLANS];
 	int vlan_count;
-	uint16_t ethertype;
+	uint16_t ethertype, claim;
+	enum tamper tamper;
 	int mark;
 	size_t size;
 	unsigned int segments;

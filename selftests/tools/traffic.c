@@ -29,7 +29,11 @@
  *
  * All but "via udp" build their own frames, from these:
  *
- *	dev DEV | src ADDRESS | ethertype N
+ *	dev DEV | src ADDRESS
+ *	ethertype N		0 leaves out the Ethernet header
+ *	claim N			the protocol that a packet socket tells the kernel
+ *	tamper checksum | ring	have a packet socket's frame end in 0xffff only after it is sent: by
+ *				checksum offload, or by writing to the transmit ring
  *	mac ADDRESS		the destination; by default 02:00 and then the IP address
  *	vlan ID			an inline 802.1Q tag; repeat it for more, outermost first
  */
@@ -106,6 +110,10 @@ static void parse_sender(struct sender *sender, const char *word, const char *va
 		sender->segments = word_number(value);
 	else if (!strcmp(word, "ethertype"))
 		sender->ethertype = word_number(value);
+	else if (!strcmp(word, "tamper"))
+		sender->tamper = TAMPER_CHECKSUM + word_choice(value, WORDS("checksum", "ring"));
+	else if (!strcmp(word, "claim"))
+		sender->claim = word_number(value);
 	else if (!strcmp(word, "vlan") && sender->vlan_count < MAX_VLANS)
 		sender->vlans[sender->vlan_count++] = word_number(value);
 	else if (strcmp(word, "mac") || !ether_aton_r(value, (void *)sender->mac))
