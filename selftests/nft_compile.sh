@@ -103,6 +103,48 @@ test_a_set_that_another_chain_starts_to_update_is_not_copied()
 	runs_on native
 }
 
+test_a_chain_stays_compiled_while_its_set_keeps_changing()
+{
+	add_peer 0
+	nft 'table netdev t { set s { type inet_service; flags timeout; }
+		chain c { type filter hook ingress device eth0 priority 0; udp dport @s drop; }; }'
+	compile
+	nft add element netdev t s '{ 9001 }'
+	wait_until runs_on native
+	expect_passed ingress '1 0 1' 9000,9001,9002
+	nft add element netdev t s '{ 9002 }'
+	expect_passed ingress '1 0 0' 9000,9001,9002
+}
+
+has_expired()
+{
+	send ingress port 9001
+	((received))
+}
+
+test_elements_of_a_copied_set_still_count_and_expire()
+{
+	add_peer 0
+	nft 'table netdev t { set s { type inet_service; flags timeout; counter
+			elements = { 9001 timeout 2s, 9002 }; }
+		chain c { type filter hook ingress device eth0 priority 0; udp dport @s drop; }; }'
+	compile
+	expect_passed ingress '3 0' 9000,9002 count 3
+	expect_match "$(nft list set netdev t s)" '*9002 counter packets 3 *'
+	wait_until has_expired
+	runs_on native
+}
+
+test_ranges_in_a_concatenation_match_up_to_their_edges()
+{
+	add_peer 0
+	add_nft eth0 ingress c 'ip saddr . udp dport vmap { 10.0.0.0/24 . 9001-9002 : drop,
+		10.0.0.2 . 9004 : drop, 10.0.0.3-10.0.1.0 . 9005 : drop,
+		9.0.0.0-10.0.0.1 . 9006 : drop, 10.0.0.2/31 . 9007-65535 : drop }'
+	compile
+	expect_passed ingress '1 0 0 1 0 1 1 0 0' "$(seq -s, 9000 9007),65535"
+}
+
 test_an_aborted_batch_changes_nothing()
 {
 	add_peer 0

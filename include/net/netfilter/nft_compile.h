@@ -26,6 +26,7 @@ enum nft_engine {
  * @work: compiles it
  * @watches: the other chains, and the sets, that the last attempt read
  * @mode: what that attempt aimed at; the interpreter, if the rules have changed since
+ * @busy: a bit for each set whose elements have changed of late
  * @seq: the ruleset's generation when @work was queued
  * @deadline: when @work stops waiting for a lull
  * @rested: when @work may run again
@@ -42,6 +43,7 @@ struct nft_device_chain {
 	struct nft_watches *watches;
 	enum nft_engine mode;
 	unsigned int seq;
+	u64 busy;
 	u64 deadline;
 	u64 rested;
 };

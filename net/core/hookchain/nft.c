@@ -35,8 +35,10 @@ static enum hookchain_engine hookchain_nft_engine(const struct hookchain_entry *
 	chain = nft_device_chain(ops->priv);
 	if (READ_ONCE(chain->code))
 		return HOOKCHAIN_ENGINE_NATIVE;
+	if (rcu_access_pointer(chain->program))
+		return HOOKCHAIN_ENGINE_LOOKUP;
 
-	return rcu_access_pointer(chain->program) ? HOOKCHAIN_ENGINE_LOOKUP : HOOKCHAIN_ENGINE_STOCK;
+	return HOOKCHAIN_ENGINE_STOCK;
 }
 
 const struct hookchain_kind_ops hookchain_nft_ops = {

@@ -21,6 +21,9 @@
 /* Commits wait while a chain is compiled, so it then rests this many times as long. */
 #define NFT_COMPILE_REST	10
 
+/* A set whose elements have changed may change again. For this long it is not copied. */
+#define NFT_COMPILE_CALM	(5 * HZ)
+
 #define NFT_COMPILE_MAX_BYTES	SZ_128M
 
 /* The programs of a pool take at most this fraction of the machine's memory. */
@@ -29,7 +32,7 @@
 /* Other user namespaces have their own, so they cannot starve the host's chains. */
 struct nft_pool {
 	struct workqueue_struct *queue;
-	atomic_long_t bytes;
+	atomic64_t bytes;
 };
 
 struct nft_watch_key {
@@ -75,17 +78,20 @@ static struct nft_pool *nft_pool(const struct net *net)
 
 static size_t nft_pool_room(const struct nft_pool *pool)
 {
-	long room = totalram_pages() / NFT_POOL_SHARE * PAGE_SIZE - atomic_long_read(&pool->bytes);
+	s64 share = (s64)(totalram_pages() / NFT_POOL_SHARE) * PAGE_SIZE;
 
-	return clamp(room, 0, NFT_COMPILE_MAX_BYTES);
+	return clamp_t(s64, share - atomic64_read(&pool->bytes), 0, NFT_COMPILE_MAX_BYTES);
 }
 
 /* JIT memory is scarce and global, so other user namespaces get none. */
 static enum nft_engine nft_net_mode(const struct net *net)
 {
-	bool native = IS_ENABLED(CONFIG_HOOKCHAIN_JIT) && nft_net_is_hosts(net);
+	enum nft_engine mode = READ_ONCE(nft_compile_mode);
 
-	return min_t(u8, READ_ONCE(nft_compile_mode), native ? NFT_ENGINE_NATIVE : NFT_ENGINE_LOOKUP);
+	if (IS_ENABLED(CONFIG_HOOKCHAIN_JIT) && nft_net_is_hosts(net))
+		return mode;
+
+	return mode == NFT_ENGINE_NATIVE ? NFT_ENGINE_LOOKUP : mode;
 }
 
 static void nft_program_free_rcu(struct rcu_head *rcu)
@@ -158,39 +164,36 @@ static void nft_chain_withdraw(struct nft_device_chain *chain)
 	if (!program)
 		return;
 
-	atomic_long_sub(program->size, &nft_pool(chain->net)->bytes);
+	atomic64_sub(program->size, &nft_pool(chain->net)->bytes);
 	call_rcu(&program->rcu, nft_program_free_rcu);
 }
 
 static void nft_chain_publish(struct nft_device_chain *chain, struct nft_program *program)
 {
-	atomic_long_add(program->size, &nft_pool(chain->net)->bytes);
+	atomic64_add(program->size, &nft_pool(chain->net)->bytes);
 	rcu_assign_pointer(chain->program, program);
+	if (!program->native)
+		return;
 
 	/* Pairs with the call through the pointer that the hook read. */
-	if (program->native)
-		smp_store_release(&chain->code, program->native->bpf_func);
+	smp_store_release(&chain->code, program->native->bpf_func);
 }
 
-/* Make the chain run as the sysctl says. On any failure the interpreter goes on. */
-static void nft_chain_compile(struct nft_device_chain *chain)
+/* On any failure the interpreter serves. */
+static void nft_chain_compile(struct nft_device_chain *chain, enum nft_engine mode)
 {
-	enum nft_engine mode = nft_net_mode(chain->net);
-	struct nft_compiler c = { .net = chain->net, .native = mode == NFT_ENGINE_NATIVE };
+	struct mem_cgroup *memcg = set_active_memcg(chain->memcg);
 	u64 start = get_jiffies_64(), end;
-	struct mem_cgroup *memcg;
+	struct nft_compiler c = {
+		.net = chain->net,
+		.native = mode == NFT_ENGINE_NATIVE,
+		.busy = chain->busy,
+		.left = nft_pool_room(nft_pool(chain->net)),
+	};
 
-	if (chain->mode == mode && rcu_access_pointer(chain->program))
-		return;
-
+	nft_compile(&c, &chain->base.chain);
 	nft_chain_withdraw(chain);
 	chain->mode = mode;
-	if (mode == NFT_ENGINE_INTERPRETER)
-		return;
-
-	memcg = set_active_memcg(chain->memcg);
-	c.left = nft_pool_room(nft_pool(chain->net));
-	nft_compile(&c, &chain->base.chain);
 	if (c.program && !nft_chain_watch(chain, &c) && !c.err)
 		nft_chain_publish(chain, c.program);
 	else
@@ -202,43 +205,63 @@ static void nft_chain_compile(struct nft_device_chain *chain)
 	chain->rested = end + NFT_COMPILE_REST * (end - start);
 }
 
-static void nft_chain_queue(struct nft_device_chain *chain)
+/* Make the chain run as the sysctl says, with copies of all the sets that can have one. */
+static void nft_chain_settle(struct nft_device_chain *chain)
+{
+	enum nft_engine mode = nft_net_mode(chain->net);
+	bool done = chain->mode == mode && rcu_access_pointer(chain->program) && !chain->busy;
+
+	chain->busy = 0;
+	if (mode == NFT_ENGINE_INTERPRETER)
+		nft_chain_withdraw(chain);
+	else if (!done)
+		nft_chain_compile(chain, mode);
+}
+
+static void nft_chain_queue(struct nft_device_chain *chain, unsigned long delay)
 {
 	s64 rest = chain->rested - get_jiffies_64();
 
-	queue_delayed_work(nft_pool(chain->net)->queue, &chain->work,
-			   max_t(s64, rest, NFT_COMPILE_LULL));
+	mod_delayed_work(nft_pool(chain->net)->queue, &chain->work, max_t(s64, rest, delay));
 }
 
 static void nft_chain_work(struct work_struct *work)
 {
 	struct nft_device_chain *chain = container_of(work, struct nft_device_chain, work.work);
-	struct mutex *commit_mutex = &nft_pernet(chain->net)->commit_mutex;
+	struct net *net = chain->net;
+	enum nft_engine mode;
 
 	/* Its holder may be waiting for this work. */
-	if (!mutex_trylock(commit_mutex)) {
-		queue_delayed_work(nft_pool(chain->net)->queue, &chain->work, NFT_COMPILE_LULL);
+	if (!mutex_trylock(&nft_pernet(net)->commit_mutex)) {
+		queue_delayed_work(nft_pool(net)->queue, &chain->work, NFT_COMPILE_LULL);
 		return;
 	}
 
-	if (chain->seq != chain->net->nft.base_seq && time_is_after_jiffies64(chain->deadline)) {
-		chain->seq = chain->net->nft.base_seq;
-		nft_chain_queue(chain);
+	mode = nft_net_mode(net);
+	if (chain->seq != net->nft.base_seq && time_is_after_jiffies64(chain->deadline)) {
+		chain->seq = net->nft.base_seq;
+		nft_chain_queue(chain, NFT_COMPILE_LULL);
+	} else if (chain->busy && chain->mode == NFT_ENGINE_INTERPRETER && chain->mode != mode) {
+		nft_chain_compile(chain, mode);
+		nft_chain_queue(chain, NFT_COMPILE_CALM);
 	} else {
-		nft_chain_compile(chain);
+		nft_chain_settle(chain);
 	}
-	mutex_unlock(commit_mutex);
+	mutex_unlock(&nft_pernet(net)->commit_mutex);
 }
 
 static void nft_chain_changed(struct nft_device_chain *chain)
 {
+	if (chain->mode == NFT_ENGINE_INTERPRETER && delayed_work_pending(&chain->work))
+		return;
+
 	nft_chain_withdraw(chain);
-	if (nft_net_mode(chain->net) == NFT_ENGINE_INTERPRETER || delayed_work_pending(&chain->work))
+	if (nft_net_mode(chain->net) == NFT_ENGINE_INTERPRETER)
 		return;
 
 	chain->seq = chain->net->nft.base_seq + 1;
 	chain->deadline = get_jiffies_64() + NFT_COMPILE_PATIENCE;
-	nft_chain_queue(chain);
+	nft_chain_queue(chain, NFT_COMPILE_LULL);
 }
 
 static struct nft_device_chain *nft_watcher(const struct nft_watch_key *key)
@@ -251,14 +274,21 @@ static struct nft_device_chain *nft_watcher(const struct nft_watch_key *key)
 	return list ? container_of(list, struct nft_watch, node)->chain : NULL;
 }
 
-/* Withdraw the programs that were made from a chain or set. */
-void nft_compile_forget(struct net *net, const void *chain_or_set)
+static void nft_tell_watchers(struct net *net, const void *chain_or_set, u64 busy)
 {
 	const struct nft_watch_key key = { net, chain_or_set };
 	struct nft_device_chain *chain;
 
-	while ((chain = nft_watcher(&key)))
+	while ((chain = nft_watcher(&key))) {
+		chain->busy |= busy;
 		nft_chain_changed(chain);
+	}
+}
+
+/* Withdraw the programs that were made from a chain or set. */
+void nft_compile_forget(struct net *net, const void *chain_or_set)
+{
+	nft_tell_watchers(net, chain_or_set, 0);
 }
 
 static void nft_chain_adopt(struct net *net, struct nft_device_chain *chain)
@@ -315,7 +345,8 @@ static void nft_commit_one(struct net *net, struct nft_trans *trans)
 	case NFT_MSG_NEWSETELEM:
 	case NFT_MSG_DELSETELEM:
 	case NFT_MSG_DESTROYSETELEM:
-		nft_compile_forget(net, nft_trans_elem_set(trans));
+		nft_tell_watchers(net, nft_trans_elem_set(trans),
+				  nft_set_bit(nft_trans_elem_set(trans)));
 		break;
 	}
 }
@@ -343,7 +374,7 @@ static void nft_net_compile(struct net *net)
 	list_for_each_entry(table, &nft_net->tables, list)
 		list_for_each_entry(chain, &table->chains, list)
 			if (nft_is_device_chain(chain))
-				nft_chain_compile(nft_device_chain(chain));
+				nft_chain_settle(nft_device_chain(chain));
 }
 
 /* A write returns once every chain runs as it says. */

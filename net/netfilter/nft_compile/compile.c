@@ -6,9 +6,13 @@
 
 #include "compile.h"
 
-typedef NFT_VEC(void) nft_vec_t;
+/* Any DECLARE_NFT_VEC(). */
+struct nft_vec {
+	void *at;
+	u32 len, room;
+};
 
-static int nft_vec_grow(struct nft_compiler *c, nft_vec_t *vec, size_t need, size_t size)
+static int nft_vec_grow(struct nft_compiler *c, struct nft_vec *vec, size_t need, size_t size)
 {
 	size_t room = max3(need, (size_t)vec->room * 2, (size_t)8);
 	void *at;
@@ -32,7 +36,7 @@ static int nft_vec_grow(struct nft_compiler *c, nft_vec_t *vec, size_t need, siz
 
 void *__nft_vec_add(struct nft_compiler *c, void *any, size_t count, size_t size)
 {
-	nft_vec_t *vec = any;
+	struct nft_vec *vec = any;
 
 	if (!c->err && (!vec->at || count > vec->room - vec->len))
 		c->err = nft_vec_grow(c, vec, size_add(vec->len, count), size);
@@ -46,11 +50,11 @@ void *__nft_vec_add(struct nft_compiler *c, void *any, size_t count, size_t size
 
 void __nft_vec_free(struct nft_compiler *c, void *any, size_t size)
 {
-	nft_vec_t *vec = any;
+	struct nft_vec *vec = any;
 
 	kvfree(vec->at);
 	c->left += vec->room * size;
-	*vec = (nft_vec_t){};
+	*vec = (struct nft_vec){};
 }
 
 bool nft_compile_remember(struct nft_compiler *c, struct xarray *handles, u64 handle, u32 place)

@@ -3,7 +3,7 @@
  *
  *   decode.c	splits a rule into tests, which have no effect, and a tail
  *   tail.c	says what the expressions of a tail read and change
- *   sets.c	copies the sets that tests use into maps (map.c)
+ *   sets.c	copies the sets that tests use into maps, with boxes.c and map.c
  *   index.c	builds a search for the first rule that may match
  *   lower.c	lays the rules out as ops
  *
@@ -43,7 +43,8 @@ struct nft_decoded {
 /**
  * struct nft_mirror - a set as it is now
  * @set: the set
- * @copied: it has a map, and only a commit can change it
+ * @copied: it has a map, and only a commit can add to it
+ * @exact: nothing in it expires or counts, so the map can stand in for it
  * @reached: the chains that it names are in the program
  * @map: from a key to 0 if it is absent, else 1 more than its verdict's place
  * @verdicts: the first of its distinct verdicts
@@ -52,6 +53,7 @@ struct nft_decoded {
 struct nft_mirror {
 	const struct nft_set *set;
 	bool copied;
+	bool exact;
 	bool reached;
 	u32 map;
 	u32 verdicts;
@@ -78,6 +80,7 @@ struct nft_effect {
  * @net: its namespace
  * @program: the result
  * @native: it is to get native code
+ * @busy: the nft_set_bit() of each named set that is not worth copying
  * @left: the bytes that it may yet allocate
  * @err: the first failure; the stages may run on after one, to no effect
  * @rules: of the chain in hand
@@ -91,14 +94,15 @@ struct nft_compiler {
 	struct net *net;
 	struct nft_program *program;
 	bool native;
+	u64 busy;
 	size_t left;
 	int err;
-	NFT_VEC(struct nft_decoded) rules;
-	NFT_VEC(struct nft_op) tests;
-	NFT_VEC(struct nft_mirror) mirrors;
+	DECLARE_NFT_VEC(struct nft_decoded, rules);
+	DECLARE_NFT_VEC(struct nft_op, tests);
+	DECLARE_NFT_VEC(struct nft_mirror, mirrors);
 	struct xarray handles;
-	NFT_VEC(struct nft_verdict) verdicts;
-	NFT_VEC(struct nft_span) spans;
+	DECLARE_NFT_VEC(struct nft_verdict, verdicts);
+	DECLARE_NFT_VEC(struct nft_span, spans);
 };
 
 /* compile.c */
@@ -133,6 +137,12 @@ static inline bool nft_expr_is_payload_load(const struct nft_expr *expr)
 	return expr->ops->eval == nft_payload_eval;
 }
 
+/* Sets may share a bit, which costs only speed. */
+static inline u64 nft_set_bit(const struct nft_set *set)
+{
+	return nft_set_is_anonymous(set) ? 0 : BIT_ULL(set->handle % BITS_PER_TYPE(u64));
+}
+
 static inline bool nft_verdict_calls(const struct nft_verdict *verdict)
 {
 	return verdict->code == NFT_JUMP || verdict->code == NFT_GOTO;
@@ -150,8 +160,9 @@ const struct nft_mirror *nft_mirror(struct nft_compiler *c, struct nft_set *set)
 
 /* map.c */
 void nft_map_add(struct nft_compiler *c, u32 bottom, u32 start, u32 value);
-u32 nft_map_finish(struct nft_compiler *c, u32 bottom);
-u32 nft_map_from_steps(struct nft_compiler *c, const u32 *steps, u32 count, u32 words);
+u32 nft_map_finish(struct nft_compiler *c, u32 bottom, u32 word);
+u32 nft_map_from_steps(struct nft_compiler *c, const u32 *steps, u32 count, u32 first_word,
+		       u32 words);
 bool nft_key_increment(u32 *key, unsigned int len);
 
 /* index.c */

@@ -174,7 +174,8 @@ static bool nft_decode_byteorder(struct nft_decoder *d, const struct nft_byteord
 {
 	struct nft_word *word;
 
-	if (byteorder->size != NFT_REG32_SIZE || !nft_decoder_has(d, byteorder->sreg, NFT_REG32_SIZE))
+	if (byteorder->size != NFT_REG32_SIZE ||
+	    !nft_decoder_has(d, byteorder->sreg, NFT_REG32_SIZE))
 		return false;
 
 	word = nft_decode_move(d, byteorder->sreg, byteorder->dreg);
@@ -242,7 +243,8 @@ static bool nft_decode_words(struct nft_decoder *d, const struct nft_comparison 
 
 	for (i = 0; i * NFT_REG32_SIZE < cmp->len; i++) {
 		word = nft_decode_use(d, cmp->sreg, cmp->len, i);
-		if (i && !cmp->low[i] && nft_name_has_ended(&d->regs[cmp->sreg + i], cmp->low[i - 1]))
+		if (i && !cmp->low[i] &&
+		    nft_name_has_ended(&d->regs[cmp->sreg + i], cmp->low[i - 1]))
 			continue;
 
 		test = nft_decode_test(d, NFT_OP_RANGE, cmp->invert);
@@ -267,7 +269,7 @@ static bool nft_decode_long_range(struct nft_decoder *d, const struct nft_compar
 	memcpy(inside, cmp->low, words * sizeof(u32));
 	*after++ = 0;
 	memcpy(after, cmp->high, words * sizeof(u32));
-	map = nft_map_from_steps(d->c, steps, 1 + nft_key_increment(after, cmp->len), words);
+	map = nft_map_from_steps(d->c, steps, 1 + nft_key_increment(after, cmp->len), 0, words);
 
 	return nft_decode_key(d, cmp->sreg, cmp->len, map, cmp->invert);
 }
@@ -323,25 +325,33 @@ static bool nft_decode_range(struct nft_decoder *d, const struct nft_range_expr 
 
 static bool nft_decode_lookup(struct nft_decoder *d, const struct nft_lookup *lookup, bool last)
 {
+	bool branches = lookup->dreg_set && lookup->dreg == NFT_REG_VERDICT && last;
 	const struct nft_mirror *mirror;
 	struct nft_op *test;
 
-	/* A branch ends the rule, so the tests before it must be complete. */
-	if (!nft_decoder_has(d, lookup->sreg, lookup->set->klen) ||
-	    (lookup->dreg_set && (lookup->dreg != NFT_REG_VERDICT || !last)))
+	if (!nft_decoder_has(d, lookup->sreg, lookup->set->klen))
 		return false;
 
 	mirror = nft_mirror(d->c, lookup->set);
-	if (!mirror || !mirror->copied)
+	if (!mirror || !mirror->copied || (lookup->invert && !mirror->exact))
 		return false;
 
 	test = nft_decode_key(d, lookup->sreg, lookup->set->klen, mirror->map, lookup->invert);
-	if (test && lookup->dreg_set) {
+	if (!test)
+		return false;
+
+	/* The copy can still turn most packets away before the tail asks the set itself. */
+	if (!mirror->exact || (lookup->dreg_set && !branches)) {
+		d->cut.nr_tests = d->c->tests.len - d->tests;
+		return false;
+	}
+
+	if (branches) {
 		test->type = NFT_OP_BRANCH;
 		test->key.set = mirror - d->c->mirrors.at;
 	}
 
-	return test;
+	return true;
 }
 
 static bool nft_decode_expr(struct nft_decoder *d, const struct nft_expr *expr, bool last)

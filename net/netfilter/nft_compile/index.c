@@ -44,11 +44,11 @@ struct nft_indexed {
 struct nft_indexer {
 	struct nft_compiler *c;
 	u32 first_rule;		/* the program's number for the chain's first */
-	NFT_VEC(struct nft_word) fields;
-	NFT_VEC(struct nft_indexed) rules;
-	NFT_VEC(struct nft_bound) bounds;
-	NFT_VEC(u32) members;		/* a stack, of the rules of each open level */
-	NFT_VEC(struct nft_bound) open;	/* and one of their bounds */
+	DECLARE_NFT_VEC(struct nft_word, fields);
+	DECLARE_NFT_VEC(struct nft_indexed, rules);
+	DECLARE_NFT_VEC(struct nft_bound, bounds);
+	DECLARE_NFT_VEC(u32, members);		/* a stack, of the rules of each open level */
+	DECLARE_NFT_VEC(struct nft_bound, open);	/* and one of their bounds */
 };
 
 /* Rules that the nodes above could not tell apart. */
@@ -348,7 +348,7 @@ static void nft_level_add_layer(struct nft_indexer *ix, struct nft_level *level,
 			nft_map_add(c, bottom, bound.high + 1, 0);
 	}
 
-	node.table = nft_map_finish(c, bottom);
+	node.table = nft_map_finish(c, bottom, 0);
 	node.word = ix->fields.at[ix->open.at[choice->begin].field];
 	if (node.first != U32_MAX)
 		nft_level_add_node(ix, level, &node);

@@ -85,7 +85,10 @@ static void nft_lower_verdict(struct nft_lowering *l, const struct nft_verdict *
 	else if (verdict->code == NFT_RETURN)
 		nft_lower_goto(l, NFT_PC_RETURN);
 	else
-		nft_lower_op(l, (struct nft_op){ .type = NFT_OP_VERDICT, .verdict = verdict->code });
+		nft_lower_op(l, (struct nft_op){
+			.type = NFT_OP_VERDICT,
+			.verdict = verdict->code,
+		});
 }
 
 static bool nft_test_needs_parsing(const struct nft_program *program, const struct nft_op *test)

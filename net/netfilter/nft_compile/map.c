@@ -29,7 +29,7 @@ static void nft_map_set_directory(struct nft_map *map)
 }
 
 /* Returns the map's place among the program's tables. */
-u32 nft_map_finish(struct nft_compiler *c, u32 bottom)
+u32 nft_map_finish(struct nft_compiler *c, u32 bottom, u32 word)
 {
 	u32 len = c->spans.len - bottom, table = c->program->tables.len;
 	u32 base = 0, width = 0, shift = 0, buckets = 0;
@@ -54,7 +54,7 @@ u32 nft_map_finish(struct nft_compiler *c, u32 bottom)
 	if (!map)
 		return 0;
 
-	*map = (struct nft_map){ .len = len, .base = base, .shift = shift, .buckets = buckets };
+	*map = (struct nft_map){ len, base, word, shift, buckets };
 	memcpy(map->spans, spans, flex_array_size(map, spans, len));
 	nft_map_set_directory(map);
 
@@ -74,44 +74,50 @@ bool nft_key_increment(u32 *key, unsigned int len)
 	return false;
 }
 
-static const struct nft_step *nft_step(const u32 *steps, u32 words, u32 i)
+struct nft_steps {
+	const u32 *at;
+	u32 first_word;
+	u32 words;
+};
+
+static const struct nft_step *nft_step(const struct nft_steps *steps, u32 i)
 {
-	return (const void *)&steps[i * (words + 1)];
+	return (const void *)&steps->at[i * (steps->words + 1)];
 }
 
-/* The steps agree in the words before @level. Up to the first of them, the value is @value. */
-static u32 nft_map_level(struct nft_compiler *c, const u32 *steps, u32 count, u32 words,
+/* The steps from @i to @end agree in the words before @level. Before them is @value. */
+static u32 nft_map_level(struct nft_compiler *c, const struct nft_steps *steps, u32 i, u32 end,
 			 u32 level, u32 value)
 {
-	u32 bottom = c->spans.len, rest = (words - level - 1) * sizeof(u32);
-	const struct nft_step *step, *last;
-	u32 i, n, word, deeper;
+	u32 bottom = c->spans.len, rest = (steps->words - level - 1) * sizeof(u32);
+	const struct nft_step *last;
+	u32 next, word, deeper;
 
 	nft_map_add(c, bottom, 0, value);
-	for (i = 0; i < count && !c->err; i += n, value = last->value) {
-		step = nft_step(steps, words, i);
-		word = step->key[level];
-		for (n = 1; i + n < count && nft_step(steps, words, i + n)->key[level] == word;)
-			n++;
-		last = nft_step(steps, words, i + n - 1);
+	for (; i < end && !c->err; i = next, value = last->value) {
+		word = nft_step(steps, i)->key[level];
+		for (next = i + 1; next < end && nft_step(steps, next)->key[level] == word;)
+			next++;
+		last = nft_step(steps, next - 1);
 
 		if (!rest || !memchr_inv(&last->key[level + 1], 0, rest)) {
 			nft_map_add(c, bottom, word, last->value);
 			continue;
 		}
 
-		deeper = nft_map_level(c, &step->value, n, words, level + 1, value);
+		deeper = nft_map_level(c, steps, i, next, level + 1, value);
 		nft_map_add(c, bottom, word, NFT_MAP_DEEPER | deeper);
 		if (word != U32_MAX)
 			nft_map_add(c, bottom, word + 1, last->value);
 		cond_resched();
 	}
 
-	return nft_map_finish(c, bottom);
+	return nft_map_finish(c, bottom, steps->first_word + level);
 }
 
-/* Make a map from steps in order, with keys of @words words. Of equal keys the last counts. */
-u32 nft_map_from_steps(struct nft_compiler *c, const u32 *steps, u32 count, u32 words)
+/* Make a map from steps in order, for @words words of a key, from @first_word on. */
+u32 nft_map_from_steps(struct nft_compiler *c, const u32 *steps, u32 count, u32 first_word,
+		       u32 words)
 {
-	return nft_map_level(c, steps, count, words, 0, 0);
+	return nft_map_level(c, &(struct nft_steps){ steps, first_word, words }, 0, count, 0, 0);
 }

@@ -27,8 +27,8 @@ struct nft_label {
 struct nft_jit {
 	struct hookchain_emitter out;
 	const struct nft_program *program;
-	NFT_VEC(struct nft_label) labels;
-	NFT_VEC(struct nft_span) targets;
+	DECLARE_NFT_VEC(struct nft_label, labels);
+	DECLARE_NFT_VEC(struct nft_span, targets);
 	bool parsed;		/* the caller has parsed the packet */
 	u32 network_end;	/* of the furthest load from the network header */
 	u32 pc;

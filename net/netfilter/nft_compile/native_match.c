@@ -94,7 +94,8 @@ static void nft_emit_load(struct nft_jit *jit, const struct nft_word *word, u32 
 	case NFT_SOURCE_IFTYPE:
 		emit(jit, BPF_LDX_MEM(BPF_DW, BPF_REG_1, REG_SKB, SKB(dev)));
 		nft_emit_edge_if(jit, BPF_JMP_IMM(BPF_JEQ, BPF_REG_1, 0, 0), absent, false);
-		emit(jit, BPF_LDX_MEM(BPF_H, BPF_REG_0, BPF_REG_1, offsetof(struct net_device, type)));
+		emit(jit, BPF_LDX_MEM(BPF_H, BPF_REG_0, BPF_REG_1,
+				      offsetof(struct net_device, type)));
 		break;
 	default:
 		nft_emit_fetch(jit, word, absent);

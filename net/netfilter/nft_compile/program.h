@@ -12,7 +12,7 @@
 #define NFT_KEY_WORDS	NFT_REG32_COUNT
 
 /* An array that grows while compiling. */
-#define NFT_VEC(type)	struct { type *at; u32 len, room; }
+#define DECLARE_NFT_VEC(type, name)	struct { typeof(type) *at; u32 len, room; } name
 
 enum nft_source {
 	NFT_SOURCE_NETWORK,
@@ -64,6 +64,7 @@ struct nft_span {
  * struct nft_map - a value for each 32-bit key
  * @len: how many spans there are; the first starts at 0
  * @base: the start of the second
+ * @word: which word of a longer key it is for
  * @shift: a key is in bucket (key - @base) >> @shift
  * @buckets: how many there are; later keys are in the last span
  * @spans: in order. After them comes the span of each bucket's first key, and one more
@@ -73,12 +74,13 @@ struct nft_span {
 struct nft_map {
 	u32 len;
 	u32 base;
-	u32 shift;
+	u16 word;
+	u16 shift;
 	u32 buckets;
 	struct nft_span spans[];
 };
 
-/* In a map of longer keys, the rest of such a value is the map of the next word. */
+/* In a map of longer keys, the rest of such a value is the map of a later word. */
 #define NFT_MAP_DEEPER	BIT(31)
 
 /**
@@ -201,12 +203,12 @@ struct nft_program_chain {
  * It points into the chains' rule blobs, and is withdrawn before any of those is.
  */
 struct nft_program {
-	NFT_VEC(struct nft_op) ops;
-	NFT_VEC(struct nft_word) words;
-	NFT_VEC(u32) tables;
-	NFT_VEC(struct nft_node) nodes;
-	NFT_VEC(u32) starts;
-	NFT_VEC(struct nft_program_chain) chains;
+	DECLARE_NFT_VEC(struct nft_op, ops);
+	DECLARE_NFT_VEC(struct nft_word, words);
+	DECLARE_NFT_VEC(u32, tables);
+	DECLARE_NFT_VEC(struct nft_node, nodes);
+	DECLARE_NFT_VEC(u32, starts);
+	DECLARE_NFT_VEC(struct nft_program_chain, chains);
 	struct xarray handles;
 	struct bpf_prog *native;
 	size_t size;

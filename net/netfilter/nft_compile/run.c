@@ -233,11 +233,12 @@ u32 nft_run_find(const struct nft_map *map, u32 key)
 /* Look up the run's key. */
 u32 nft_run_lookup(struct nft_run *run, const struct nft_program *program, u32 table)
 {
-	const u32 *key = run->key;
+	const struct nft_map *map;
 	u32 value;
 
 	do {
-		value = nft_map_find(nft_program_map(program, table), *key++);
+		map = nft_program_map(program, table);
+		value = nft_map_find(map, run->key[map->word]);
 		table = value & ~NFT_MAP_DEEPER;
 	} while (value & NFT_MAP_DEEPER);
 

@@ -7,32 +7,28 @@
 #include <linux/bsearch.h>
 #include <linux/sort.h>
 
-#include "compile.h"
+#include "sets.h"
 
 /* No copy takes more than this for each word of each element. */
 #define NFT_MIRROR_WORD_COST	128
 
-struct nft_survey {
-	struct nft_set_iter iter;
-	u32 words;		/* of each key; 0 if the keys are not wanted */
-	u32 count, room;
-	NFT_VEC(u32) keys;
-	struct nft_verdict *verdicts;
-	u32 nr_verdicts;
-	NFT_VEC(u32) steps;
-};
+/* Each answer from a set of boxes takes time in proportion to its size. */
+#define NFT_MAX_BOXES		16384
 
 static bool nft_set_has_verdicts(const struct nft_set *set)
 {
 	return set->flags & NFT_SET_MAP && set->dtype == NFT_DATA_VERDICT;
 }
 
-static bool nft_set_changes_by_itself(struct net *net, const struct nft_set *set)
+static bool nft_set_has_boxes(const struct nft_set *set)
+{
+	return set->flags & NFT_SET_INTERVAL && set->field_count > 1;
+}
+
+static bool nft_set_grows_by_itself(struct net *net, const struct nft_set *set)
 {
 	const struct nft_set_binding *binding;
 
-	if (set->flags & (NFT_SET_TIMEOUT | NFT_SET_EVAL))
-		return true;
 	if (!set->ops->update || set->flags & NFT_SET_CONSTANT)
 		return false;
 
@@ -48,12 +44,13 @@ static bool nft_set_changes_by_itself(struct net *net, const struct nft_set *set
 
 static bool nft_set_can_be_copied(struct nft_compiler *c, const struct nft_set *set, u32 words)
 {
-	/* An element with a range in each of several fields is not one range of keys. */
-	if (set->num_exprs || (set->flags & NFT_SET_INTERVAL && set->field_count > 1))
-		return false;
+	size_t most = c->left / 2 / NFT_MIRROR_WORD_COST / words;
 
-	return atomic_read(&set->nelems) <= c->left / 2 / NFT_MIRROR_WORD_COST / words &&
-	       !nft_set_changes_by_itself(c->net, set);
+	if (nft_set_has_boxes(set))
+		most = min_t(size_t, most, NFT_MAX_BOXES);
+
+	return !(c->busy & nft_set_bit(set)) && atomic_read(&set->nelems) <= most &&
+	       !nft_set_grows_by_itself(c->net, set);
 }
 
 static struct nft_verdict nft_ext_verdict(const struct nft_set_ext *ext)
@@ -72,30 +69,39 @@ static void nft_survey_verdict(struct nft_survey *survey, const struct nft_set_e
 		survey->verdicts[survey->nr_verdicts++] = nft_ext_verdict(ext);
 }
 
+static void nft_survey_key(struct nft_survey *survey, u32 place, const struct nft_data *data)
+{
+	u32 *key = &survey->keys.at[place * survey->words];
+
+	memcpy(key, data, survey->set->klen);
+	be32_to_cpu_array(key, (__be32 *)key, survey->words);
+}
+
 /* This may not sleep. */
 static int nft_survey_element(const struct nft_ctx *ctx, struct nft_set *set,
 			      const struct nft_set_iter *iter, struct nft_elem_priv *element)
 {
 	struct nft_survey *survey = container_of(iter, struct nft_survey, iter);
 	const struct nft_set_ext *ext = nft_set_elem_ext(set, element);
-	u32 *key;
 
 	if (survey->count == survey->room)
 		return -ENOSPC;
 
 	nft_survey_verdict(survey, ext);
-	if (survey->words) {
-		key = &survey->keys.at[survey->count * survey->words];
-		memcpy(key, nft_set_ext_key(ext), set->klen);
-		be32_to_cpu_array(key, (__be32 *)key, survey->words);
-	}
+	if (survey->words)
+		nft_survey_key(survey, survey->count << survey->boxes, nft_set_ext_key(ext));
+	if (survey->words && survey->boxes)
+		nft_survey_key(survey, 2 * survey->count + 1,
+			       nft_set_ext_exists(ext, NFT_SET_EXT_KEY_END) ?
+			       nft_set_ext_key_end(ext) : nft_set_ext_key(ext));
 	survey->count++;
 
 	return 0;
 }
 
-static int nft_survey_walk(struct nft_compiler *c, struct nft_set *set, struct nft_survey *survey)
+static int nft_survey_walk(struct nft_compiler *c, struct nft_survey *survey)
 {
+	struct nft_set *set = survey->set;
 	const struct nft_ctx ctx = { .net = c->net, .table = set->table };
 
 	survey->iter = (struct nft_set_iter){
@@ -106,7 +112,7 @@ static int nft_survey_walk(struct nft_compiler *c, struct nft_set *set, struct n
 	survey->count = 0;
 	survey->nr_verdicts = 0;
 	survey->keys.len = 0;
-	nft_vec_add(c, &survey->keys, size_mul(survey->room, survey->words));
+	nft_vec_add(c, &survey->keys, size_mul(survey->room, survey->words << survey->boxes));
 	if (nft_set_has_verdicts(set))
 		survey->verdicts = nft_vec_add(c, &c->verdicts, size_add(survey->room, 1));
 	if (c->err)
@@ -144,14 +150,14 @@ static void nft_survey_sort_verdicts(struct nft_survey *survey)
 	survey->nr_verdicts = distinct;
 }
 
-static void nft_survey(struct nft_compiler *c, struct nft_set *set, struct nft_survey *survey)
+static void nft_survey(struct nft_compiler *c, struct nft_survey *survey)
 {
 	u32 bottom = c->verdicts.len;
 	int err;
 
 	/* A hash table that is being resized shows some elements twice. */
-	survey->room = atomic_read(&set->nelems) + 1;
-	while ((err = nft_survey_walk(c, set, survey)) == -ENOSPC) {
+	survey->room = atomic_read(&survey->set->nelems) + 1;
+	while ((err = nft_survey_walk(c, survey)) == -ENOSPC) {
 		c->verdicts.len = bottom;
 		survey->room *= 2;
 	}
@@ -163,40 +169,20 @@ static void nft_survey(struct nft_compiler *c, struct nft_set *set, struct nft_s
 	c->verdicts.len = bottom + survey->nr_verdicts;
 }
 
-static int nft_key_compare(const void *left, const void *right, const void *words)
-{
-	const u32 *a = left, *b = right;
-	u32 i;
-
-	for (i = 0; i < *(const u32 *)words; i++)
-		if (a[i] != b[i])
-			return a[i] < b[i] ? -1 : 1;
-
-	return 0;
-}
-
-static int nft_key_compare_gently(const void *left, const void *right, const void *words)
-{
-	cond_resched();
-
-	return nft_key_compare(left, right, words);
-}
-
-/* Returns the value of @key in the map, or an error if finding it has an effect. */
-static int nft_set_ask(struct net *net, const struct nft_set *set,
-		       const struct nft_survey *survey, const u32 *key)
+/* Returns the value that @key is to have in the map, or an error. */
+int nft_survey_ask(struct nft_compiler *c, struct nft_survey *survey, const u32 *key)
 {
 	const struct nft_verdict *place;
 	const struct nft_set_ext *ext;
 	struct nft_verdict verdict;
-	__be32 regs[NFT_KEY_WORDS];
+	struct nft_regs regs = {};
 
-	cpu_to_be32_array(regs, key, survey->words);
+	cpu_to_be32_array((__be32 *)regs.data, key, survey->words);
 
 	guard(rcu)();
-	ext = nft_set_do_lookup(net, set, (u32 *)regs) ?: nft_set_catchall_lookup(net, set);
-	if (nft_set_ext_exists(ext, NFT_SET_EXT_EXPRESSIONS))
-		return -EOPNOTSUPP;
+	ext = nft_set_do_lookup(c->net, survey->set, regs.data) ?:
+	      nft_set_catchall_lookup(c->net, survey->set);
+	survey->has_effects |= nft_set_ext_exists(ext, NFT_SET_EXT_EXPRESSIONS);
 	if (!ext || !survey->verdicts)
 		return !!ext;
 	if (!nft_set_ext_exists(ext, NFT_SET_EXT_DATA))
@@ -209,49 +195,59 @@ static int nft_set_ask(struct net *net, const struct nft_set *set,
 	return place ? place - survey->verdicts + 1 : -ENOENT;
 }
 
-static bool nft_survey_step(struct nft_compiler *c, const struct nft_set *set,
-			    struct nft_survey *survey, const u32 *key)
+void nft_survey_add_step(struct nft_compiler *c, struct nft_survey *survey, const u32 *key,
+			 u32 words, u32 value)
 {
-	int value = nft_set_ask(c->net, set, survey, key);
-	u32 size = survey->words + 1;
-	struct nft_step *step;
+	struct nft_step *step = (void *)nft_vec_add(c, &survey->steps, words + 1);
 
-	if (value < 0)
-		return false;
-	if (survey->steps.len && survey->steps.at[survey->steps.len - size] == value)
-		return true;
-
-	step = (void *)nft_vec_add(c, &survey->steps, size);
 	if (!step)
-		return false;
+		return;
 
 	step->value = value;
-	memcpy(step->key, key, flex_array_size(step, key, survey->words));
-
-	return true;
+	memcpy(step->key, key, flex_array_size(step, key, words));
 }
 
-static bool nft_survey_steps(struct nft_compiler *c, const struct nft_set *set,
-			     struct nft_survey *survey)
+static bool nft_survey_step(struct nft_compiler *c, struct nft_survey *survey, const u32 *key)
+{
+	int value = nft_survey_ask(c, survey, key);
+	u32 len = survey->steps.len;
+
+	if (value >= 0 && (!len || survey->steps.at[len - survey->words - 1] != value))
+		nft_survey_add_step(c, survey, key, survey->words, value);
+	cond_resched();
+
+	return value >= 0 && !c->err;
+}
+
+static int nft_survey_compare(const void *left, const void *right, const void *words)
+{
+	cond_resched();
+
+	return nft_key_compare(left, right, *(const u32 *)words);
+}
+
+static bool nft_keys_copy(struct nft_compiler *c, struct nft_survey *survey, u32 *map)
 {
 	u32 i, words = survey->words, next[NFT_KEY_WORDS] = {};
 	const u32 *key = survey->keys.at;
 
-	sort_r(survey->keys.at, survey->count, words * sizeof(u32), nft_key_compare_gently, NULL,
+	sort_r(survey->keys.at, survey->count, words * sizeof(u32), nft_survey_compare, NULL,
 	       &words);
-	if (!nft_survey_step(c, set, survey, next))
+	if (!nft_survey_step(c, survey, next))
 		return false;
 
 	for (i = 0; i < survey->count; i++, key += words) {
-		if (i && !nft_key_compare(key - words, key, &words))
+		if (i && !nft_key_compare(key - words, key, words))
 			continue;
 
-		memcpy(next, key, words * sizeof(u32));
-		if (!nft_survey_step(c, set, survey, key) ||
-		    (nft_key_increment(next, set->klen) && !nft_survey_step(c, set, survey, next)))
+		if (!nft_survey_step(c, survey, key))
 			return false;
-		cond_resched();
+
+		memcpy(next, key, words * sizeof(u32));
+		if (nft_key_increment(next, survey->set->klen) && !nft_survey_step(c, survey, next))
+			return false;
 	}
+	*map = nft_map_from_steps(c, survey->steps.at, survey->steps.len / (words + 1), 0, words);
 
 	return true;
 }
@@ -259,20 +255,25 @@ static bool nft_survey_steps(struct nft_compiler *c, const struct nft_set *set,
 static void nft_mirror_fill(struct nft_compiler *c, struct nft_set *set, struct nft_mirror *mirror)
 {
 	u32 words = DIV_ROUND_UP(set->klen, sizeof(u32));
-	struct nft_survey survey = { .words = nft_set_can_be_copied(c, set, words) ? words : 0 };
+	struct nft_survey survey = {
+		.set = set,
+		.words = nft_set_can_be_copied(c, set, words) ? words : 0,
+		.boxes = nft_set_has_boxes(set),
+	};
 
 	if (!survey.words && !nft_set_has_verdicts(set))
 		return;
 
 	mirror->verdicts = c->verdicts.len;
-	nft_survey(c, set, &survey);
+	nft_survey(c, &survey);
 	mirror->nr_verdicts = survey.nr_verdicts;
 
-	mirror->copied = !c->err && survey.words && nft_survey_steps(c, set, &survey);
+	if (!c->err && survey.words)
+		mirror->copied = survey.boxes ? nft_boxes_copy(c, &survey, &mirror->map) :
+						nft_keys_copy(c, &survey, &mirror->map);
+	mirror->exact = !survey.has_effects && !(set->flags & NFT_SET_TIMEOUT);
+
 	nft_vec_free(c, &survey.keys);
-	if (mirror->copied)
-		mirror->map = nft_map_from_steps(c, survey.steps.at, survey.steps.len / (words + 1),
-						 words);
 	nft_vec_free(c, &survey.steps);
 }
 

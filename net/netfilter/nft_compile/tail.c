@@ -63,7 +63,10 @@ struct nft_effect nft_expr_effect(const struct nft_expr *expr)
 	if (ops->eval == nft_objref_eval || nft_expr_is_one_of(expr, bystanders))
 		return (struct nft_effect){};
 
-	return (struct nft_effect){ .reads = U32_MAX, .mangles = !nft_expr_is_one_of(expr, readers) };
+	return (struct nft_effect){
+		.reads = U32_MAX,
+		.mangles = !nft_expr_is_one_of(expr, readers),
+	};
 }
 
 /* It reads only those registers that it has not written first. */
