@@ -549,8 +549,10 @@ enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 	struct bpf_net_context *context;
 	enum hookchain_fate fate;
 
-	/* ifb hands a packet back to this device. The marks of another's trip mean nothing here. */
-	from_ifb = from_ifb && skb->skb_iif == skb->dev->ifindex;
+	/* ifb leaves its index here. A packet that has been scrubbed since, as by netkit,
+	 * made that trip for another device.
+	 */
+	from_ifb = from_ifb && skb->skb_iif;
 	run.progress = (struct hookchain_progress){
 		.once_from = from_ifb ? hookchain_find_tag(skb, pipeline) : 0,
 		.from_ifb = from_ifb,
