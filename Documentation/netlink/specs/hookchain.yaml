@@ -50,6 +50,18 @@ definitions:
     name: max-ops
     value: 131072
   -
+    type: const
+    name: max-traces
+    value: 8
+  -
+    type: const
+    name: max-snap-len
+    value: 16384
+  -
+    type: const
+    name: max-steps
+    value: 128
+  -
     type: enum
     name: point-id
     name-prefix: hookchain-point-
@@ -159,6 +171,86 @@ definitions:
       -
         name: unmatched
         doc: A placement that matches no entry.
+  -
+    type: flags
+    name: trait
+    doc: What an entry can do to packets.
+    entries:
+      -
+        name: redirects
+        doc: |
+          It is a flowtable, or its program has a redirect or a tail call. A program
+          is read only if the entry or a later one is mandatory.
+      -
+        name: flowtable
+        doc: It forwards the packets of known flows.
+      -
+        name: offloaded
+        doc: A flowtable whose flows go to hardware.
+  -
+    type: flags
+    name: outside
+    doc: What may act on a point's packets without being in its pipeline.
+    entries:
+      -
+        name: xdp
+        doc: The device has an XDP program.
+      -
+        name: netkit
+        doc: It is a netkit device, which can have programs of its own.
+      -
+        name: offload
+        doc: The point's tc block has filters in hardware.
+      -
+        name: netpoll
+        doc: netpoll sends through the device.
+      -
+        name: switch
+        doc: It is a bridge port whose driver can forward in hardware.
+  -
+    type: enum
+    name: reason
+    doc: Why a packet went past an entry.
+    entries:
+      -
+        name: ok
+        doc: An earlier entry said ok.
+      -
+        name: end
+        doc: An earlier entry's result ended its own kind.
+      -
+        name: bypass
+        doc: The packet has the bypass flag for the entry's kind.
+      -
+        name: disabled
+        doc: The entry is disabled.
+      -
+        name: redirect
+        doc: A tcx or tc entry redirected the packet here.
+      -
+        name: qdisc-bypass
+        doc: It was sent with PACKET_QDISC_BYPASS.
+      -
+        name: xsk
+        doc: It was sent by AF_XDP.
+      -
+        name: ifb
+        doc: It returns from ifb.
+      -
+        name: direct
+        doc: It comes from XDP, bpf_redirect_peer(), teql or pktgen.
+  -
+    type: enum
+    name: destination
+    doc: Where on a device an entry sends a packet.
+    entries:
+      -
+        name: egress
+      -
+        name: ingress
+      -
+        name: peer
+        doc: To the ingress of its peer.
 
 attribute-sets:
   -
@@ -330,6 +422,38 @@ attribute-sets:
       -
         name: skipped
         type: uint
+      -
+        name: recent
+        doc: How many of those seen came since the pipeline was last built.
+        type: uint
+  -
+    name: details
+    attributes:
+      -
+        name: group
+        doc: The number, below max-groups, that it shares with entries that are skipped alike.
+        type: u32
+      -
+        name: ok-skips
+        doc: A bit for each group that its ok skips.
+        type: uint
+      -
+        name: traits
+        type: u32
+        enum: trait
+      -
+        name: prog-name
+        type: string
+      -
+        name: prog-tag
+        doc: The hash of its program's instructions.
+        type: binary
+      -
+        name: placed-by
+        doc: |
+          An array of u32 with a bit for each of the pipeline's placements, set
+          for those that apply to the entry.
+        type: binary
   -
     name: entry
     attributes:
@@ -363,6 +487,10 @@ attribute-sets:
         name: engine
         type: u32
         enum: engine
+      -
+        name: details
+        type: nest
+        nested-attributes: details
   -
     name: placement
     attributes:
@@ -374,6 +502,109 @@ attribute-sets:
         name: terms
         type: nest
         nested-attributes: terms
+      -
+        name: dev
+        doc: The name or pattern that it was given for, if it is standing.
+        type: string
+      -
+        name: unmet
+        doc: It is required, and closes the point.
+        type: flag
+  -
+    name: packet
+    attributes:
+      -
+        name: number
+        doc: Counts the trace's packets from 1, and is the same in each record of one.
+        type: uint
+      -
+        name: time
+        doc: Nanoseconds since the epoch.
+        type: uint
+      -
+        name: length
+        doc: Of all that data starts.
+        type: u32
+      -
+        name: mark
+        type: u32
+      -
+        name: protocol
+        doc: The ethertype that the stack goes by.
+        type: u32
+      -
+        name: ether
+        doc: data starts with an Ethernet header and has all VLAN tags. Otherwise it has no link header.
+        type: flag
+      -
+        name: data
+        doc: The packet's first bytes, before any entry ran.
+        type: binary
+  -
+    name: forward
+    attributes:
+      -
+        name: dev
+        doc: Absent if there is no such device.
+        type: string
+      -
+        name: ifindex
+        type: u32
+      -
+        name: destination
+        type: u32
+        enum: destination
+  -
+    name: step
+    attributes:
+      -
+        name: id
+        type: uint
+      -
+        name: kind
+        type: u32
+        enum: kind
+      -
+        name: name
+        type: string
+      -
+        name: verdict
+        doc: If the entry ran.
+        type: u32
+        enum: verdict
+      -
+        name: reason
+        doc: If it did not.
+        type: u32
+        enum: reason
+      -
+        name: by
+        doc: The id of the entry of this pipeline that gave the reason.
+        type: uint
+      -
+        name: observer
+        type: flag
+      -
+        name: mark
+        doc: What the entry changed the mark to.
+        type: u32
+      -
+        name: bypass-here
+        doc: The bypass flags that it added.
+        type: u32
+        enum: kind
+        enum-as-flags: true
+      -
+        name: bypass-egress
+        type: u32
+        enum: kind
+        enum-as-flags: true
+      -
+        name: forward
+        doc: Where it sent the packet or a copy.
+        type: nest
+        nested-attributes: forward
+        multi-attr: true
   -
     name: change
     attributes:
@@ -453,6 +684,50 @@ attribute-sets:
         name: with-stats
         doc: Report each entry's counters.
         type: flag
+      -
+        name: with-details
+        doc: |
+          Report each entry's details and what is outside each pipeline, and list
+          empty pipelines that may have programs outside.
+        type: flag
+      -
+        name: outside
+        type: u32
+        enum: outside
+      -
+        name: filter
+        doc: Which packets to trace. Its verdict is ok.
+        type: nest
+        nested-attributes: filter
+      -
+        name: snap-len
+        doc: How many of each packet's bytes to report. Absent, none.
+        type: u32
+        checks:
+          max: max-snap-len
+      -
+        name: packet
+        type: nest
+        nested-attributes: packet
+      -
+        name: step
+        doc: One for each entry that the packet ran or went past, in order.
+        type: nest
+        nested-attributes: step
+        multi-attr: true
+      -
+        name: omitted
+        doc: How many steps before the last are left out, to keep within max-steps.
+        type: u32
+      -
+        name: verdict
+        doc: What became of the packet. It is cont if the packet passed.
+        type: u32
+        enum: verdict
+      -
+        name: lost
+        doc: The socket's count of drops, which is of the records that it had no room for.
+        type: u32
 
 operations:
   list:
@@ -467,9 +742,9 @@ operations:
       dump:
         pre: hookchain-nl-get-start
         request:
-          attributes: [ dev, ifindex, point, with-stats ]
+          attributes: [ dev, ifindex, point, with-stats, with-details ]
         reply:
-          attributes: [ dev, ifindex, point, generation, mode, entry, placement ]
+          attributes: [ dev, ifindex, point, generation, mode, entry, placement, outside ]
     -
       name: standing-get
       doc: List the standing lines, oldest first, with one entry or placement in each message.
@@ -511,6 +786,28 @@ operations:
       event:
         attributes: [ dev, ifindex, point, generation, change, pid, comm ]
       mcgrp: monitor
+    -
+      name: trace-start
+      doc: |
+        Send this socket a record of each run of a matching packet through a
+        pipeline of its namespace, until trace-stop or until it is closed.
+        Records may come before the acknowledgment, and fill at most half of
+        the receive buffer.
+      attribute-set: hookchain
+      do:
+        request:
+          attributes: [ dev, ifindex, point, filter, snap-len ]
+    -
+      name: trace-stop
+      doc: End this socket's trace. No record follows the acknowledgment.
+      attribute-set: hookchain
+      do: {}
+    -
+      name: trace-ntf
+      doc: One packet's way through one pipeline. It has a mode only if that is closed.
+      attribute-set: hookchain
+      event:
+        attributes: [ dev, ifindex, point, mode, packet, step, omitted, verdict, lost ]
 
 mcast-groups:
   list:

@@ -22,6 +22,8 @@
 
 #define HOOKCHAIN_NO_EVENT	(-1)
 
+#define HOOKCHAIN_LABEL_SIZE	sizeof("65535-65535")
+
 #define HOOKCHAIN_KINDS_NATIVE	(BIT(HOOKCHAIN_KIND_BPF) | BIT(HOOKCHAIN_KIND_MODULE))
 
 /* Membership of a list, and what the open change does to it. */
@@ -82,6 +84,7 @@ struct hookchain_tally {
 	u8 tag;
 	struct hookchain_stats retired;	/* from pipelines that have been freed */
 	struct hookchain_stats total;	/* as of hookchain_stats_collect() */
+	u64 recent;			/* what the current pipeline added to that as seen */
 	u64 least_cont;
 };
 
@@ -171,6 +174,7 @@ struct hookchain_row {
 struct hookchain_layout {
 	struct hookchain_pipeline *pipeline;
 	struct bpf_prog *code;
+	enum hookchain_point_id point;
 	bool sets_flags;	/* an entry may set bypass flags, other than by a kfunc */
 	struct list_head retired;
 	struct rcu_work free_work;
@@ -232,6 +236,7 @@ struct hookchain_net {
 	struct net *net;
 	struct list_head standing;
 	struct list_head nft_pending;
+	struct list_head sessions;	/* trace.h */
 	struct delayed_work rebind_work;
 	bool unbound;
 	u64 generation;
@@ -308,6 +313,8 @@ struct hookchain_entry *hookchain_entry_create(enum hookchain_kind kind, int lev
 void hookchain_entry_inherit(struct hookchain_entry *entry, const struct hookchain_entry *old);
 void hookchain_entry_put(struct hookchain_entry *entry);
 void hookchain_entry_release(struct hookchain_entry *entry);
+const char *hookchain_entry_name(const struct hookchain_entry *entry,
+				 char label[HOOKCHAIN_LABEL_SIZE]);
 const char *hookchain_prog_name(const struct bpf_prog *prog);
 
 /* terms.c */
@@ -317,6 +324,10 @@ const char *hookchain_terms_protector(const struct hookchain_point *point,
 				      const struct hookchain_entry *entry);
 bool hookchain_terms_tell_apart(const struct hookchain_point *point, enum hookchain_kind kind,
 				const char *a, const char *b);
+unsigned int hookchain_terms_heard(const struct hookchain_point *point,
+				   const struct hookchain_entry *entry, unsigned long *heard);
+bool hookchain_requirement_is_met(const struct hookchain_line *line,
+				  const struct hookchain_pipeline *pipeline);
 bool hookchain_terms_require(const struct hookchain_point *point);
 bool hookchain_terms_are_met(const struct hookchain_point *point,
 			     const struct hookchain_pipeline *pipeline);
@@ -333,6 +344,7 @@ void hookchain_pipeline_free(struct hookchain_pipeline *pipeline);
 void hookchain_pipeline_retire(struct hookchain_point *point, struct hookchain_pipeline *pipeline);
 
 /* stats.c */
+u64 hookchain_stats_seen(const struct hookchain_stats *stats);
 int hookchain_stats_alloc(struct hookchain_pipeline *pipeline);
 void hookchain_stats_free(struct hookchain_pipeline *pipeline);
 void hookchain_stats_retire(const struct hookchain_pipeline *pipeline);
@@ -409,7 +421,15 @@ DEFINE_LOCK_GUARD_0(hookchain_draining, mutex_lock(&hookchain_mutex),
 /* upkeep.c */
 void hookchain_upkeep_queue(struct hookchain_point *point);
 void hookchain_upkeep_regenerate(void);
+void hookchain_upkeep_review(void);
 int hookchain_upkeep_init(void);
+
+/* trace_session.c */
+bool hookchain_trace_covers(const struct hookchain_point *point);
+
+/* outside.c */
+u32 hookchain_slot_traits(const struct hookchain_pipeline *pipeline, unsigned int index);
+u32 hookchain_dev_outside(const struct net_device *dev, enum hookchain_point_id id);
 
 /* bypass.c */
 void hookchain_bypass_arm(void);

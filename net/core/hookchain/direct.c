@@ -19,7 +19,7 @@ static bool hookchain_egress_by(struct sk_buff *skb, const struct hookchain_pipe
 
 	hookchain_skb_prepare(skb, false);
 
-	return hookchain_run_skipping(skb, pipeline, skip, false) == HOOKCHAIN_FATE_PASSED;
+	return hookchain_run_skipping(skb, pipeline, path, false) == HOOKCHAIN_FATE_PASSED;
 }
 
 /**

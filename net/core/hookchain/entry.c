@@ -77,6 +77,15 @@ void hookchain_entry_release(struct hookchain_entry *entry)
 	hookchain_entry_put(entry);
 }
 
+/* The name to show, which may be put in @label. */
+const char *hookchain_entry_name(const struct hookchain_entry *entry,
+				 char label[HOOKCHAIN_LABEL_SIZE])
+{
+	const struct hookchain_kind_ops *ops = hookchain_kinds[entry->kind];
+
+	return ops->label && ops->label(entry, label, HOOKCHAIN_LABEL_SIZE) ? label : entry->name;
+}
+
 /* A program's own name is cut to 15 bytes, and its function's is not. */
 const char *hookchain_prog_name(const struct bpf_prog *prog)
 {

@@ -41,8 +41,8 @@ hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 	unsigned int fate;
 
 	if (unlikely(!code))
-		return pipeline->len ? hookchain_run_skipping(skb, pipeline, 0, false) :
-				       HOOKCHAIN_FATE_PASSED;
+		return !pipeline->len ? HOOKCHAIN_FATE_PASSED :
+		       hookchain_run_skipping(skb, pipeline, HOOKCHAIN_PATH_USUAL, false);
 
 	/* BH is off, but netfilter hooks expect this flavour. */
 	rcu_read_lock();
@@ -94,7 +94,7 @@ static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_
 
 	hookchain_skb_prepare(skb, true);
 
-	return hookchain_run_skipping(skb, pipeline, pipeline->path_skip[HOOKCHAIN_PATH_IFB], true);
+	return hookchain_run_skipping(skb, pipeline, HOOKCHAIN_PATH_IFB, true);
 }
 
 /* A packet that ifb hands back skips only nft here, like a redirected one. Its
@@ -103,10 +103,10 @@ static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_
 static __always_inline enum hookchain_fate
 hookchain_egress_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 {
-	const u64 *skip = &pipeline->path_skip[HOOKCHAIN_PATH_REDIRECT];
+	const enum hookchain_path path = HOOKCHAIN_PATH_REDIRECT;
 
-	if (unlikely(skb->nf_skip_egress) && (*skip || skb->tc_skip_classify))
-		return hookchain_run_skipping(skb, pipeline, *skip, skb->tc_skip_classify);
+	if (unlikely(skb->nf_skip_egress) && (pipeline->path_skip[path] || skb->tc_skip_classify))
+		return hookchain_run_skipping(skb, pipeline, path, skb->tc_skip_classify);
 
 	return hookchain_run(skb, pipeline);
 }

@@ -59,6 +59,7 @@ static int __net_init hookchain_net_init(struct net *net)
 
 	hn->net = net;
 	INIT_LIST_HEAD(&hn->nft_pending);
+	INIT_LIST_HEAD(&hn->sessions);
 	hookchain_standing_init(hn);
 
 	return 0;

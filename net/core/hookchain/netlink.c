@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The family itself: who may use it, transactions, and events. */
 
-#include "netlink.h"
+#include <net/sock.h>
 
-/* A socket that lines have been bound to. */
+#include "netlink.h"
+#include "trace.h"
+
+/* A socket that lines have been bound to, or that has started a trace. */
 struct hookchain_sock {
-	struct net *net;
+	struct sock *sk;
 };
 
 int hookchain_nl_permit(const struct sk_buff *request, struct netlink_ext_ack *extack)
@@ -51,6 +54,17 @@ int hookchain_transaction_begin(struct hookchain_transaction *txn, struct sk_buf
 	return hookchain_transaction_load(txn);
 }
 
+/* From now on, closing @sk ends what goes with it. */
+struct hookchain_sock *hookchain_sock_get(struct sock *sk)
+{
+	struct hookchain_sock *sock = genl_sk_priv_get(&hookchain_nl_family, sk);
+
+	if (!IS_ERR(sock))
+		sock->sk = sk;
+
+	return sock;
+}
+
 static int hookchain_transaction_bind(struct hookchain_transaction *txn, struct sock *sk)
 {
 	struct hookchain_sock *sock;
@@ -58,11 +72,10 @@ static int hookchain_transaction_bind(struct hookchain_transaction *txn, struct 
 	if (!txn->binds)
 		return 0;
 
-	sock = genl_sk_priv_get(&hookchain_nl_family, sk);
+	sock = hookchain_sock_get(sk);
 	if (IS_ERR(sock))
 		return PTR_ERR(sock);
 
-	sock->net = txn->net;
 	txn->binder = sock;
 
 	return 0;
@@ -95,7 +108,12 @@ static void hookchain_sock_destroy(void *priv)
 {
 	const struct hookchain_sock *sock = priv;
 
-	hookchain_lines_unbind(sock->net, sock);
+	/* Of two that were made at once for one socket, this one was never used. */
+	if (!sock->sk)
+		return;
+
+	hookchain_session_stop(sock_net(sock->sk), sock->sk);
+	hookchain_lines_unbind(sock_net(sock->sk), sock);
 }
 
 bool hookchain_nl_has_listeners(struct net *net)

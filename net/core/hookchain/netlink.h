@@ -34,6 +34,10 @@ struct hookchain_transaction {
 	struct hookchain_change change;
 };
 
+/* What a dump may ask for on top. */
+#define HOOKCHAIN_NL_STATS	BIT(0)
+#define HOOKCHAIN_NL_DETAILS	BIT(1)
+
 /* The header of the messages being written. */
 struct hookchain_envelope {
 	u32 portid;
@@ -53,10 +57,22 @@ static inline bool hookchain_action_adds(enum hookchain_action action)
 	nla_for_each_attr_type(attr, HOOKCHAIN_A_OP, genlmsg_data((txn)->info->genlhdr), \
 			       genlmsg_len((txn)->info->genlhdr), rem)
 
+/* Whoever gets an error from this cuts the message back. */
+static inline int hookchain_nest_end(struct sk_buff *skb, struct nlattr *nest, bool failed)
+{
+	if (failed)
+		return -EMSGSIZE;
+
+	nla_nest_end(skb, nest);
+
+	return 0;
+}
+
 /* netlink.c */
 extern struct genl_family hookchain_nl_family;
 int hookchain_nl_permit(const struct sk_buff *request, struct netlink_ext_ack *extack);
 int hookchain_nl_explain(int err, struct netlink_ext_ack *extack);
+struct hookchain_sock *hookchain_sock_get(struct sock *sk);
 int hookchain_transaction_begin(struct hookchain_transaction *txn, struct sk_buff *request,
 				struct genl_info *info);
 
@@ -65,13 +81,27 @@ int hookchain_request_parse(const struct hookchain_transaction *txn, const struc
 			    struct hookchain_request *request);
 int hookchain_transaction_load(struct hookchain_transaction *txn);
 void hookchain_transaction_unload(struct hookchain_transaction *txn);
+struct hookchain_filter *hookchain_filter_parse(const struct nlattr *nest,
+						struct netlink_ext_ack *extack);
+
+/* netlink_dump.c */
+struct net_device *hookchain_nl_select(struct net *net, struct nlattr **attrs,
+				       struct netlink_ext_ack *extack);
+
+/* netlink_details.c */
+int hookchain_nl_put_details(struct sk_buff *skb, const struct hookchain_point *point,
+			     const struct hookchain_pipeline *pipeline, unsigned int index,
+			     const struct bpf_prog *prog);
 
 /* request.c */
 int hookchain_transaction_prepare(struct hookchain_transaction *txn);
 
 /* netlink_put.c */
+void *hookchain_message_begin(struct sk_buff *skb, const struct hookchain_envelope *envelope);
+int hookchain_put_dev_name(struct sk_buff *skb, int type, struct net_device *dev);
+int hookchain_put_site(struct sk_buff *skb, struct net_device *dev, enum hookchain_point_id id);
 int hookchain_nl_put_pipeline(struct sk_buff *skb, const struct hookchain_envelope *envelope,
-			      struct net_device *dev, enum hookchain_point_id id, bool with_stats,
+			      struct net_device *dev, enum hookchain_point_id id, u32 extras,
 			      unsigned int *done);
 int hookchain_nl_put_standing(struct sk_buff *skb, const struct hookchain_envelope *envelope,
 			      const struct hookchain_line *line);

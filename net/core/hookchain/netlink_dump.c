@@ -37,29 +37,39 @@ static void hookchain_dump_set_seq(struct netlink_callback *cb, u64 generation)
 	cb->seq = generation << 1 | 1;
 }
 
-static int hookchain_dump_select(struct netlink_callback *cb, struct nlattr **attrs)
+/* The device that a request is limited to, under RCU, or NULL if it is for all. */
+struct net_device *hookchain_nl_select(struct net *net, struct nlattr **attrs,
+				       struct netlink_ext_ack *extack)
 {
 	const struct nlattr *name = attrs[HOOKCHAIN_A_DEV], *index = attrs[HOOKCHAIN_A_IFINDEX];
-	struct net *net = sock_net(cb->skb->sk);
-	const struct net_device *dev;
+	struct net_device *dev;
 
 	if (name && index) {
-		NL_SET_ERR_MSG_ATTR(cb->extack, index, "dev and ifindex exclude each other");
-		return -EINVAL;
+		NL_SET_ERR_MSG_ATTR(extack, index, "dev and ifindex exclude each other");
+		return ERR_PTR(-EINVAL);
 	}
 	if (!name && !index)
-		return 0;
+		return NULL;
 
-	guard(rcu)();
 	dev = name ? dev_get_by_name_rcu(net, nla_data(name)) :
 		     dev_get_by_index_rcu(net, nla_get_u32(index));
-	if (!dev) {
-		NL_SET_ERR_MSG_ATTR(cb->extack, name ?: index, "There is no such device");
-		return -ENODEV;
-	}
-	hookchain_dump(cb)->only_ifindex = dev->ifindex;
+	if (!dev)
+		NL_SET_ERR_MSG_ATTR(extack, name ?: index, "There is no such device");
 
-	return 0;
+	return dev ?: ERR_PTR(-ENODEV);
+}
+
+static int hookchain_dump_select(struct netlink_callback *cb, struct nlattr **attrs)
+{
+	const struct net_device *dev;
+
+	guard(rcu)();
+
+	dev = hookchain_nl_select(sock_net(cb->skb->sk), attrs, cb->extack);
+	if (!IS_ERR_OR_NULL(dev))
+		hookchain_dump(cb)->only_ifindex = dev->ifindex;
+
+	return PTR_ERR_OR_ZERO(dev);
 }
 
 int hookchain_nl_get_start(struct netlink_callback *cb)
@@ -72,9 +82,14 @@ int hookchain_nl_get_start(struct netlink_callback *cb)
 	       attrs ? hookchain_dump_select(cb, attrs) : 0;
 }
 
-static bool hookchain_point_is_empty(const struct net_device *dev, enum hookchain_point_id id)
+static bool hookchain_point_is_empty(const struct net_device *dev, enum hookchain_point_id id,
+				     u32 extras)
 {
+	const u32 programs = HOOKCHAIN_OUTSIDE_XDP | HOOKCHAIN_OUTSIDE_NETKIT;
 	const struct hookchain_point *point = hookchain_point(dev, id);
+
+	if (extras & HOOKCHAIN_NL_DETAILS && hookchain_dev_outside(dev, id) & programs)
+		return false;
 
 	return hookchain_dev_mode(dev, id, NULL) != HOOKCHAIN_MODE_CLOSED &&
 	       (!point || (list_empty(&point->entries) && list_empty(&point->placements)));
@@ -86,17 +101,20 @@ static int hookchain_dump_dev(struct sk_buff *skb, struct netlink_callback *cb,
 	const struct hookchain_envelope envelope = hookchain_dump_envelope(cb);
 	struct nlattr **attrs = genl_info_dump(cb)->attrs;
 	const struct nlattr *only = attrs[HOOKCHAIN_A_POINT];
+	u32 extras = (attrs[HOOKCHAIN_A_WITH_STATS] ? HOOKCHAIN_NL_STATS : 0) |
+		     (attrs[HOOKCHAIN_A_WITH_DETAILS] ? HOOKCHAIN_NL_DETAILS : 0);
 	struct hookchain_dump *dump = hookchain_dump(cb);
 	int err;
 
 	for (; dump->point < HOOKCHAIN_POINTS; dump->point++, dump->done = 0) {
 		if (only && nla_get_u32(only) != dump->point)
 			continue;
-		if (!(only && dump->only_ifindex) && hookchain_point_is_empty(dev, dump->point))
+		if (!(only && dump->only_ifindex) &&
+		    hookchain_point_is_empty(dev, dump->point, extras))
 			continue;
 
-		err = hookchain_nl_put_pipeline(skb, &envelope, dev, dump->point,
-						attrs[HOOKCHAIN_A_WITH_STATS], &dump->done);
+		err = hookchain_nl_put_pipeline(skb, &envelope, dev, dump->point, extras,
+						&dump->done);
 		if (err)
 			return err;
 	}
@@ -205,7 +223,7 @@ static int hookchain_answer_point(struct netlink_callback *cb, const struct hook
 	unsigned int done = 0;
 
 	while (!skb ||
-	       hookchain_nl_put_pipeline(skb, &envelope, point->dev, point->id, false, &done)) {
+	       hookchain_nl_put_pipeline(skb, &envelope, point->dev, point->id, 0, &done)) {
 		if (skb && WARN_ON_ONCE(!skb->len))
 			return -EMSGSIZE;
 

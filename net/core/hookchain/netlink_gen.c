@@ -65,11 +65,12 @@ const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_BYPASS + 1] 
 };
 
 /* HOOKCHAIN_CMD_PIPELINE_GET - dump */
-static const struct nla_policy hookchain_pipeline_get_nl_policy[HOOKCHAIN_A_WITH_STATS + 1] = {
+static const struct nla_policy hookchain_pipeline_get_nl_policy[HOOKCHAIN_A_WITH_DETAILS + 1] = {
 	[HOOKCHAIN_A_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
 	[HOOKCHAIN_A_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_ifindex_range),
 	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
 	[HOOKCHAIN_A_WITH_STATS] = { .type = NLA_FLAG, },
+	[HOOKCHAIN_A_WITH_DETAILS] = { .type = NLA_FLAG, },
 };
 
 /* HOOKCHAIN_CMD_APPLY - do */
@@ -84,14 +85,23 @@ static const struct nla_policy hookchain_dry_run_nl_policy[HOOKCHAIN_A_SKIP_MISS
 	[HOOKCHAIN_A_SKIP_MISSING] = { .type = NLA_FLAG, },
 };
 
+/* HOOKCHAIN_CMD_TRACE_START - do */
+static const struct nla_policy hookchain_trace_start_nl_policy[HOOKCHAIN_A_SNAP_LEN + 1] = {
+	[HOOKCHAIN_A_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
+	[HOOKCHAIN_A_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_ifindex_range),
+	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
+	[HOOKCHAIN_A_FILTER] = NLA_POLICY_NESTED(hookchain_filter_nl_policy),
+	[HOOKCHAIN_A_SNAP_LEN] = NLA_POLICY_MAX(NLA_U32, HOOKCHAIN_MAX_SNAP_LEN),
+};
+
 /* Ops table for hookchain */
-const struct genl_split_ops hookchain_nl_ops[4] = {
+const struct genl_split_ops hookchain_nl_ops[6] = {
 	{
 		.cmd		= HOOKCHAIN_CMD_PIPELINE_GET,
 		.start		= hookchain_nl_get_start,
 		.dumpit		= hookchain_nl_pipeline_get_dumpit,
 		.policy		= hookchain_pipeline_get_nl_policy,
-		.maxattr	= HOOKCHAIN_A_WITH_STATS,
+		.maxattr	= HOOKCHAIN_A_WITH_DETAILS,
 		.flags		= GENL_CMD_CAP_DUMP,
 	},
 	{
@@ -115,6 +125,18 @@ const struct genl_split_ops hookchain_nl_ops[4] = {
 		.policy		= hookchain_dry_run_nl_policy,
 		.maxattr	= HOOKCHAIN_A_SKIP_MISSING,
 		.flags		= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd		= HOOKCHAIN_CMD_TRACE_START,
+		.doit		= hookchain_nl_trace_start_doit,
+		.policy		= hookchain_trace_start_nl_policy,
+		.maxattr	= HOOKCHAIN_A_SNAP_LEN,
+		.flags		= GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd	= HOOKCHAIN_CMD_TRACE_STOP,
+		.doit	= hookchain_nl_trace_stop_doit,
+		.flags	= GENL_CMD_CAP_DO,
 	},
 };
 

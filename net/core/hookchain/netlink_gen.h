@@ -19,7 +19,7 @@ extern const struct nla_policy hookchain_selector_nl_policy[HOOKCHAIN_A_SELECTOR
 extern const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_BYPASS + 1];
 
 /* Ops table for hookchain */
-extern const struct genl_split_ops hookchain_nl_ops[4];
+extern const struct genl_split_ops hookchain_nl_ops[6];
 
 int hookchain_nl_get_start(struct netlink_callback *cb);
 int hookchain_nl_dry_run_start(struct netlink_callback *cb);
@@ -32,6 +32,8 @@ int hookchain_nl_standing_get_dumpit(struct sk_buff *skb,
 int hookchain_nl_apply_doit(struct sk_buff *skb, struct genl_info *info);
 int hookchain_nl_dry_run_dumpit(struct sk_buff *skb,
 				struct netlink_callback *cb);
+int hookchain_nl_trace_start_doit(struct sk_buff *skb, struct genl_info *info);
+int hookchain_nl_trace_stop_doit(struct sk_buff *skb, struct genl_info *info);
 
 enum {
 	HOOKCHAIN_NLGRP_MONITOR,

@@ -250,8 +250,8 @@ static bool hookchain_fprog_parse(struct sock_fprog_kern *fprog, const struct nl
 	       nla_len(attr) == bpf_classic_proglen(fprog);
 }
 
-static struct hookchain_filter *hookchain_filter_parse(const struct nlattr *nest,
-						       struct netlink_ext_ack *extack)
+struct hookchain_filter *hookchain_filter_parse(const struct nlattr *nest,
+						struct netlink_ext_ack *extack)
 {
 	struct nlattr *attrs[HOOKCHAIN_A_FILTER_MAX + 1];
 	struct sock_fprog_kern ether, raw_ip;

@@ -13,8 +13,11 @@ struct hookchain_entry_view {
 	const struct bpf_prog *prog;
 	const char *origin;
 	enum hookchain_engine engine;
-	const struct hookchain_stats *stats;
-	char label[sizeof("65535-65535")];
+	const struct hookchain_tally *tally;	/* if its counters are wanted */
+	const struct hookchain_point *point;	/* if its details are, with its slot */
+	const struct hookchain_pipeline *pipeline;
+	unsigned int index;
+	char label[HOOKCHAIN_LABEL_SIZE];
 };
 
 static void hookchain_view_entry(struct hookchain_entry_view *view,
@@ -26,13 +29,11 @@ static void hookchain_view_entry(struct hookchain_entry_view *view,
 	*view = (struct hookchain_entry_view){
 		.id = entry->tally->id,
 		.kind = entry->kind,
-		.name = entry->name,
 		.prog = ops->prog ? ops->prog(entry) : NULL,
 		.origin = entry->line ? entry->line->origin : NULL,
 		.engine = ops->engine ? ops->engine(entry) : 0,
 	};
-	if (ops->label && ops->label(entry, view->label, sizeof(view->label)))
-		view->name = view->label;
+	view->name = hookchain_entry_name(entry, view->label);
 
 	hookchain_terms_resolve(point, entry, &view->terms);
 	if (entry->pending)
@@ -42,17 +43,6 @@ static void hookchain_view_entry(struct hookchain_entry_view *view,
 static int hookchain_put_string(struct sk_buff *skb, int type, const char *string)
 {
 	return string ? nla_put_string(skb, type, string) : 0;
-}
-
-/* Whoever gets an error from these cuts the message back. */
-static int hookchain_nest_end(struct sk_buff *skb, struct nlattr *nest, bool failed)
-{
-	if (failed)
-		return -EMSGSIZE;
-
-	nla_nest_end(skb, nest);
-
-	return 0;
 }
 
 static int hookchain_put_selector(struct sk_buff *skb, int type,
@@ -94,24 +84,23 @@ static int hookchain_put_terms(struct sk_buff *skb, int type, const struct hookc
 		(terms->has_on_ok && nla_put_u32(skb, HOOKCHAIN_A_TERMS_ON_OK_SKIP, terms->on_ok)));
 }
 
-static int hookchain_put_stats(struct sk_buff *skb, const struct hookchain_stats *stats)
+static int hookchain_put_stats(struct sk_buff *skb, const struct hookchain_tally *tally)
 {
 	struct nlattr *nest = nla_nest_start(skb, HOOKCHAIN_A_ENTRY_STATS);
+	const struct hookchain_stats *stats = &tally->total;
 	bool failed = !nest;
-	u64 seen = 0;
 	int verdict;
 
 	BUILD_BUG_ON(HOOKCHAIN_A_STATS_CONT + HOOKCHAIN_VERDICT_TAKEN != HOOKCHAIN_A_STATS_TAKEN);
 
-	for (verdict = 0; verdict < HOOKCHAIN_VERDICTS && !failed; verdict++) {
-		seen += stats->verdicts[verdict];
+	for (verdict = 0; verdict < HOOKCHAIN_VERDICTS && !failed; verdict++)
 		failed = nla_put_uint(skb, HOOKCHAIN_A_STATS_CONT + verdict,
 				      stats->verdicts[verdict]);
-	}
 
 	return hookchain_nest_end(skb, nest, failed ||
-		nla_put_uint(skb, HOOKCHAIN_A_STATS_SEEN, seen) ||
-		nla_put_uint(skb, HOOKCHAIN_A_STATS_SKIPPED, stats->skipped));
+		nla_put_uint(skb, HOOKCHAIN_A_STATS_SEEN, hookchain_stats_seen(stats)) ||
+		nla_put_uint(skb, HOOKCHAIN_A_STATS_SKIPPED, stats->skipped) ||
+		nla_put_uint(skb, HOOKCHAIN_A_STATS_RECENT, tally->recent));
 }
 
 static int hookchain_put_entry(struct sk_buff *skb, int type,
@@ -128,17 +117,21 @@ static int hookchain_put_entry(struct sk_buff *skb, int type,
 		(prog_id && nla_put_u32(skb, HOOKCHAIN_A_ENTRY_PROG_ID, prog_id)) ||
 		hookchain_put_string(skb, HOOKCHAIN_A_ENTRY_ORIGIN, view->origin) ||
 		(view->engine && nla_put_u32(skb, HOOKCHAIN_A_ENTRY_ENGINE, view->engine)) ||
-		(view->stats && hookchain_put_stats(skb, view->stats)));
+		(view->tally && hookchain_put_stats(skb, view->tally)) ||
+		(view->point && hookchain_nl_put_details(skb, view->point, view->pipeline,
+							 view->index, view->prog)));
 }
 
 static int hookchain_put_placement(struct sk_buff *skb, int type, const struct hookchain_line *line,
-				   u32 state)
+				   u32 state, bool unmet)
 {
 	struct nlattr *nest = nla_nest_start(skb, type);
 
 	return hookchain_nest_end(skb, nest, !nest ||
 		hookchain_put_selector(skb, HOOKCHAIN_A_PLACEMENT_SELECTOR, &line->selector) ||
-		hookchain_put_terms(skb, HOOKCHAIN_A_PLACEMENT_TERMS, &line->terms, state));
+		hookchain_put_terms(skb, HOOKCHAIN_A_PLACEMENT_TERMS, &line->terms, state) ||
+		hookchain_put_string(skb, HOOKCHAIN_A_PLACEMENT_DEV, line->dev) ||
+		(unmet && nla_put_flag(skb, HOOKCHAIN_A_PLACEMENT_UNMET)));
 }
 
 static int hookchain_put_line(struct sk_buff *skb, int entry_type, int placement_type,
@@ -153,12 +146,12 @@ static int hookchain_put_line(struct sk_buff *skb, int entry_type, int placement
 	};
 
 	if (line->placement)
-		return hookchain_put_placement(skb, placement_type, line, 0);
+		return hookchain_put_placement(skb, placement_type, line, 0, false);
 
 	return hookchain_put_entry(skb, entry_type, &view, 0);
 }
 
-static void *hookchain_message_begin(struct sk_buff *skb, const struct hookchain_envelope *envelope)
+void *hookchain_message_begin(struct sk_buff *skb, const struct hookchain_envelope *envelope)
 {
 	void *header = genlmsg_put(skb, envelope->portid, envelope->seq, &hookchain_nl_family,
 				   envelope->flags, envelope->cmd);
@@ -181,30 +174,44 @@ static int hookchain_message_end(struct sk_buff *skb, void *header, bool failed)
 	return 0;
 }
 
-static int hookchain_put_point(struct sk_buff *skb, struct net_device *dev,
-			       enum hookchain_point_id id, u64 generation)
+int hookchain_put_dev_name(struct sk_buff *skb, int type, struct net_device *dev)
 {
 	char name[IFNAMSIZ];
 
 	netdev_copy_name(dev, name);
 
-	return nla_put_string(skb, HOOKCHAIN_A_DEV, name) ||
+	return nla_put_string(skb, type, name);
+}
+
+int hookchain_put_site(struct sk_buff *skb, struct net_device *dev, enum hookchain_point_id id)
+{
+	return hookchain_put_dev_name(skb, HOOKCHAIN_A_DEV, dev) ||
 	       nla_put_u32(skb, HOOKCHAIN_A_IFINDEX, dev->ifindex) ||
-	       nla_put_u32(skb, HOOKCHAIN_A_POINT, id) ||
+	       nla_put_u32(skb, HOOKCHAIN_A_POINT, id);
+}
+
+static int hookchain_put_point(struct sk_buff *skb, struct net_device *dev,
+			       enum hookchain_point_id id, u64 generation)
+{
+	return hookchain_put_site(skb, dev, id) ||
 	       nla_put(skb, HOOKCHAIN_A_GENERATION, sizeof(generation), &generation);
 }
 
 static int hookchain_put_row(struct sk_buff *skb, const struct hookchain_point *point,
-			     const struct hookchain_row *row, bool with_stats)
+			     const struct hookchain_pipeline *pipeline, unsigned int index,
+			     u32 extras)
 {
+	const struct hookchain_row *row = &pipeline->layout->rows[index];
 	struct hookchain_entry_view view;
 
 	if (row->entry->link.removed)
 		return 0;
 
 	hookchain_view_entry(&view, point, row->entry);
-	if (with_stats)
-		view.stats = &row->entry->tally->total;
+	view.tally = extras & HOOKCHAIN_NL_STATS ? row->entry->tally : NULL;
+	view.point = extras & HOOKCHAIN_NL_DETAILS ? point : NULL;
+	view.pipeline = pipeline;
+	view.index = index;
 
 	return hookchain_put_entry(skb, HOOKCHAIN_A_ENTRY, &view,
 				   row->suspended ? HOOKCHAIN_FLAG_SUSPENDED : 0);
@@ -220,6 +227,16 @@ static u32 hookchain_placement_state(const struct hookchain_point *point,
 	return hookchain_pipeline_suspends(pipeline, line->seq) ? HOOKCHAIN_FLAG_SUSPENDED : 0;
 }
 
+static int hookchain_put_placement_at(struct sk_buff *skb, const struct hookchain_point *point,
+				      const struct hookchain_pipeline *pipeline,
+				      const struct hookchain_line *line)
+{
+	return hookchain_put_placement(skb, HOOKCHAIN_A_PLACEMENT, line,
+				       hookchain_placement_state(point, pipeline, line),
+				       line->terms.flags & HOOKCHAIN_FLAG_REQUIRED &&
+				       !hookchain_requirement_is_met(line, pipeline));
+}
+
 /* Count an item if it fitted, or else take back the part of it that did. */
 static int hookchain_item_end(struct sk_buff *skb, const void *mark, int err, unsigned int *done)
 {
@@ -232,7 +249,7 @@ static int hookchain_item_end(struct sk_buff *skb, const void *mark, int err, un
 }
 
 static int hookchain_put_items(struct sk_buff *skb, const struct hookchain_point *point,
-			       const struct hookchain_pipeline *pipeline, bool with_stats,
+			       const struct hookchain_pipeline *pipeline, u32 extras,
 			       unsigned int *done)
 {
 	unsigned int index = pipeline ? pipeline->len : 0;
@@ -240,12 +257,12 @@ static int hookchain_put_items(struct sk_buff *skb, const struct hookchain_point
 	const void *mark;
 	int err;
 
-	if (with_stats)
+	if (extras & HOOKCHAIN_NL_STATS)
 		hookchain_stats_collect(point);
 
 	while (*done < index) {
 		mark = skb_tail_pointer(skb);
-		err = hookchain_put_row(skb, point, &pipeline->layout->rows[*done], with_stats);
+		err = hookchain_put_row(skb, point, pipeline, *done, extras);
 		if (hookchain_item_end(skb, mark, err, done))
 			return err;
 	}
@@ -255,9 +272,7 @@ static int hookchain_put_items(struct sk_buff *skb, const struct hookchain_point
 			continue;
 
 		mark = skb_tail_pointer(skb);
-		err = hookchain_put_placement(skb, HOOKCHAIN_A_PLACEMENT, placement->line,
-					      hookchain_placement_state(point, pipeline,
-									placement->line));
+		err = hookchain_put_placement_at(skb, point, pipeline, placement->line);
 		if (hookchain_item_end(skb, mark, err, done))
 			return err;
 	}
@@ -271,19 +286,20 @@ static int hookchain_put_items(struct sk_buff *skb, const struct hookchain_point
  * @envelope: the message's header
  * @dev: the device
  * @id: the point
- * @with_stats: include counters
+ * @extras: HOOKCHAIN_NL_STATS, HOOKCHAIN_NL_DETAILS or both
  * @done: how many of its entries and placements are written; updated
  *
  * Return: -EMSGSIZE if there is more to write.
  */
 int hookchain_nl_put_pipeline(struct sk_buff *skb, const struct hookchain_envelope *envelope,
-			      struct net_device *dev, enum hookchain_point_id id, bool with_stats,
+			      struct net_device *dev, enum hookchain_point_id id, u32 extras,
 			      unsigned int *done)
 {
 	const struct hookchain_point *point = hookchain_point(dev, id);
 	const struct hookchain_pipeline *pipeline = NULL;
 	void *header = hookchain_message_begin(skb, envelope);
 	u64 generation = hookchain_generation(dev, id);
+	u32 outside = extras & HOOKCHAIN_NL_DETAILS ? hookchain_dev_outside(dev, id) : 0;
 	unsigned int before = *done;
 	int err;
 
@@ -296,10 +312,11 @@ int hookchain_nl_put_pipeline(struct sk_buff *skb, const struct hookchain_envelo
 	}
 
 	if (hookchain_put_point(skb, dev, id, generation) ||
-	    nla_put_u32(skb, HOOKCHAIN_A_MODE, hookchain_dev_mode(dev, id, pipeline)))
+	    nla_put_u32(skb, HOOKCHAIN_A_MODE, hookchain_dev_mode(dev, id, pipeline)) ||
+	    (outside && nla_put_u32(skb, HOOKCHAIN_A_OUTSIDE, outside)))
 		return hookchain_message_end(skb, header, true);
 
-	err = point ? hookchain_put_items(skb, point, pipeline, with_stats, done) : 0;
+	err = point ? hookchain_put_items(skb, point, pipeline, extras, done) : 0;
 	hookchain_message_end(skb, header, err && *done == before);
 
 	return err;

@@ -314,6 +314,7 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 	struct hookchain_slot *slot = pipeline->slots;
 	const struct hookchain_seat *seat;
 
+	pipeline->layout->point = builder->point->id;
 	list_for_each_entry(seat, &builder->order, node) {
 		row->entry = builder->entries[seat - builder->seats];
 		row->entry->refs++;

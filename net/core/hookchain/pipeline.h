@@ -19,6 +19,9 @@
 #define HOOKCHAIN_KINDS		(HOOKCHAIN_KIND_MODULE + 1)
 #define HOOKCHAIN_VERDICTS	(HOOKCHAIN_VERDICT_TAKEN + 1)
 
+/* The way to a point that skips nothing. */
+#define HOOKCHAIN_PATH_USUAL	HOOKCHAIN_PATHS
+
 #define HOOKCHAIN_SCOPES	(HOOKCHAIN_SCOPE_HERE | HOOKCHAIN_SCOPE_EGRESS)
 
 /* skb->hookchain_bypass has a bit for each kind and scope. */
@@ -181,7 +184,7 @@ struct hookchain_pipeline {
 	bool only_xdp;
 	bool only_reads;
 	bool needs_frames;
-	u64 path_skip[HOOKCHAIN_PATHS];
+	u64 path_skip[HOOKCHAIN_PATH_USUAL + 1];
 	struct nf_hook_state nf_state;
 	struct xdp_rxq_info *rxq;
 	struct xdp_txq_info txq;
@@ -322,8 +325,8 @@ enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb);
 enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 				     struct hookchain_run *run, unsigned int stop);
 enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
-					   const struct hookchain_pipeline *pipeline, u64 skip,
-					   bool from_ifb);
+					   const struct hookchain_pipeline *pipeline,
+					   enum hookchain_path path, bool from_ifb);
 
 /* bypass.c */
 void hookchain_bypass_receive(struct sk_buff *skb);

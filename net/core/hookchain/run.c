@@ -10,6 +10,7 @@
 #include <net/pkt_cls.h>
 
 #include "hooks.h"
+#include "trace.h"
 
 DEFINE_STATIC_KEY_FALSE(hookchain_ingress_key);
 DEFINE_STATIC_KEY_FALSE(hookchain_egress_key);
@@ -141,6 +142,9 @@ enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb)
 
 static enum hookchain_verdict hookchain_redirect(struct sk_buff *skb, struct hookchain_run *run)
 {
+	if (hookchain_tracing())
+		hookchain_trace_redirect(skb);
+
 	if (skb_at_tc_ingress(skb)) {
 		__skb_push(skb, skb->mac_len);
 		run->fate = hookchain_redirect_ingress(skb);
@@ -373,6 +377,16 @@ hookchain_step_carefully(struct sk_buff *skb, const struct hookchain_pipeline *p
 	return verdict;
 }
 
+static __always_inline enum hookchain_verdict
+hookchain_visit(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
+		struct hookchain_run *run, const struct hookchain_slot *slot)
+{
+	if (unlikely(slot->wary || slot->bypass.mask))
+		return hookchain_step_carefully(skb, pipeline, run, slot);
+
+	return hookchain_step(skb, pipeline, run, slot);
+}
+
 /* Run slots from *@at on, for as long as they follow each other and say cont. */
 static noinline enum hookchain_verdict
 hookchain_loop(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
@@ -384,10 +398,8 @@ hookchain_loop(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 	for (;; slot++) {
 		if (unlikely(READ_ONCE(slot->off)))
 			verdict = HOOKCHAIN_VERDICT_CONT;
-		else if (unlikely(slot->wary || slot->bypass.mask))
-			verdict = hookchain_step_carefully(skb, pipeline, run, slot);
 		else
-			verdict = hookchain_step(skb, pipeline, run, slot);
+			verdict = hookchain_visit(skb, pipeline, run, slot);
 
 		if (verdict != HOOKCHAIN_VERDICT_CONT || slot->is_last || run->rewind ||
 		    hookchain_is_skipped(skb, run, slot + 1) ||
@@ -504,6 +516,56 @@ static noinline enum hookchain_fate hookchain_run_from(struct sk_buff *skb,
 	}
 }
 
+/* The first slot from @slot on that is to run, or NULL, with those before it reported. */
+static const struct hookchain_slot *hookchain_seek_traced(const struct sk_buff *skb,
+							  struct hookchain_trace *trace,
+							  struct hookchain_run *run,
+							  const struct hookchain_slot *slot)
+{
+	const struct hookchain_pipeline *pipeline = trace->pipeline;
+	const struct hookchain_slot *next;
+
+	if (run->rewind)
+		slot = hookchain_rewind(pipeline, run, slot);
+
+	next = hookchain_seek(skb, pipeline, run, slot);
+	for (; slot < (next ?: &pipeline->slots[pipeline->len]); slot++)
+		if (!hookchain_has_met(pipeline, run, slot))
+			hookchain_trace_skipped(trace, slot);
+
+	return next;
+}
+
+/* A whole run, in which each slot is a stretch of its own. */
+static noinline enum hookchain_fate hookchain_run_traced(struct sk_buff *skb,
+							 const struct hookchain_pipeline *pipeline,
+							 struct hookchain_run *run,
+							 enum hookchain_path path)
+{
+	const struct hookchain_slot *slot = pipeline->slots;
+	enum hookchain_verdict verdict;
+	struct hookchain_trace trace;
+
+	if (!pipeline->len ||
+	    !hookchain_trace_begin(&trace, skb, pipeline, path, run->progress.from_ifb))
+		return hookchain_run_from(skb, pipeline, run, slot);
+
+	for (; skb && (slot = hookchain_seek_traced(skb, &trace, run, slot)); slot++) {
+		verdict = HOOKCHAIN_VERDICT_CONT;
+		if (READ_ONCE(slot->off)) {
+			hookchain_trace_skipped(&trace, slot);
+		} else {
+			verdict = hookchain_visit(skb, pipeline, run, slot);
+			skb = verdict < HOOKCHAIN_VERDICT_DROP ? skb : NULL;
+			hookchain_trace_ran(&trace, slot, skb, verdict, run->skip);
+		}
+		hookchain_slot_count_end(slot, verdict);
+	}
+	hookchain_trace_end(&trace, skb);
+
+	return skb ? HOOKCHAIN_FATE_PASSED : run->fate;
+}
+
 /* Take over a run whose first stretch, in generated code, ended with @stop. */
 enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 				     struct hookchain_run *run, unsigned int stop)
@@ -540,10 +602,10 @@ static unsigned int hookchain_find_tag(const struct sk_buff *skb,
 	return 0;
 }
 
-/* Run a packet that is not for hookchain_run(), starting with the skip set @skip. */
+/* Run a packet that is not for generated code to start on, skipping what @path skips. */
 enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
-					   const struct hookchain_pipeline *pipeline, u64 skip,
-					   bool from_ifb)
+					   const struct hookchain_pipeline *pipeline,
+					   enum hookchain_path path, bool from_ifb)
 {
 	struct hookchain_run run __uninitialized;
 	struct bpf_net_context *context;
@@ -557,12 +619,15 @@ enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 		.once_from = from_ifb ? hookchain_find_tag(skb, pipeline) : 0,
 		.from_ifb = from_ifb,
 	};
-	run.skip = skip;
+	run.skip = pipeline->path_skip[path];
 	run.rewind = false;
 
 	rcu_read_lock();
 	context = bpf_net_ctx_set(&run.bpf_context);
-	fate = hookchain_run_from(skb, pipeline, &run, pipeline->slots);
+	if (hookchain_tracing())
+		fate = hookchain_run_traced(skb, pipeline, &run, path);
+	else
+		fate = hookchain_run_from(skb, pipeline, &run, pipeline->slots);
 	bpf_net_ctx_clear(context);
 	rcu_read_unlock();
 

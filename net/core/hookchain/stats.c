@@ -152,6 +152,17 @@ void hookchain_stats_retire(const struct hookchain_pipeline *pipeline)
 	hookchain_stats_add(pipeline, true);
 }
 
+u64 hookchain_stats_seen(const struct hookchain_stats *stats)
+{
+	u64 seen = 0;
+	int verdict;
+
+	for (verdict = 0; verdict < HOOKCHAIN_VERDICTS; verdict++)
+		seen += stats->verdicts[verdict];
+
+	return seen;
+}
+
 /* Bring the total of each of a point's entries up to date. */
 void hookchain_stats_collect(const struct hookchain_point *point)
 {
@@ -167,12 +178,15 @@ void hookchain_stats_collect(const struct hookchain_point *point)
 
 	list_for_each_entry(layout, &point->retired, retired)
 		hookchain_stats_add(layout->pipeline, false);
+	hookchain_for_each(entry, &point->entries)
+		entry->tally->recent = hookchain_stats_seen(&entry->tally->total);
 	if (point->pipeline)
 		hookchain_stats_add(point->pipeline, false);
 
 	/* Each reading is a lower bound, so the highest yet is the best. */
 	hookchain_for_each(entry, &point->entries) {
 		tally = entry->tally;
+		tally->recent = max_t(s64, hookchain_stats_seen(&tally->total) - tally->recent, 0);
 		cont = &tally->total.verdicts[HOOKCHAIN_VERDICT_CONT];
 		tally->least_cont = max_t(s64, tally->least_cont, *cont);
 		*cont = tally->least_cont;

@@ -53,6 +53,31 @@ void hookchain_terms_resolve(const struct hookchain_point *point,
 		terms->level = entry->level;
 }
 
+/* Mark the placements that have a say about @entry. Returns how many bits that takes. */
+unsigned int hookchain_terms_heard(const struct hookchain_point *point,
+				   const struct hookchain_entry *entry, unsigned long *heard)
+{
+	const struct hookchain_placement *placement;
+	unsigned int index = 0, count = 0;
+	int level = entry->level;
+
+	bitmap_zero(heard, HOOKCHAIN_MAX_PLACEMENTS);
+	hookchain_for_each(placement, &point->placements) {
+		const struct hookchain_line *line = placement->line;
+
+		if (line->terms.level <= level && hookchain_line_matches(line, entry)) {
+			if (line->terms.level < level)
+				bitmap_zero(heard, HOOKCHAIN_MAX_PLACEMENTS);
+			level = line->terms.level;
+			__set_bit(index, heard);
+			count = index + 1;
+		}
+		index++;
+	}
+
+	return count;
+}
+
 /* The owner on whose behalf an entry is protected, or NULL if it is not. */
 const char *hookchain_terms_protector(const struct hookchain_point *point,
 				      const struct hookchain_entry *entry)
@@ -121,8 +146,8 @@ static bool hookchain_row_can_satisfy(const struct hookchain_row *row,
 /* A packet could pass a pending entry before the commit and a leaving one after
  * it, and find both empty. In that order they meet no requirement.
  */
-static bool hookchain_requirement_is_met(const struct hookchain_line *line,
-					 const struct hookchain_pipeline *pipeline)
+bool hookchain_requirement_is_met(const struct hookchain_line *line,
+				  const struct hookchain_pipeline *pipeline)
 {
 	bool until_commit = false, from_commit = false, pending = false;
 	const struct hookchain_entry *entry;

@@ -23,7 +23,8 @@ static u8 hookchain_jit_enabled = IS_ENABLED(CONFIG_HOOKCHAIN_JIT);
 static bool hookchain_point_wants_code(const struct hookchain_point *point)
 {
 	return hookchain_jit_enabled && point->pipeline && point->pipeline->len &&
-	       !point->pipeline->code && dev_net(point->dev)->user_ns == &init_user_ns;
+	       !point->pipeline->code && dev_net(point->dev)->user_ns == &init_user_ns &&
+	       !hookchain_trace_covers(point);
 }
 
 void hookchain_upkeep_queue(struct hookchain_point *point)
@@ -46,7 +47,7 @@ static void hookchain_upkeep_queue_all(bool discard)
 	struct hookchain_point *point;
 
 	list_for_each_entry(point, &hookchain_points, node) {
-		if (discard && point->pipeline)
+		if (point->pipeline && (discard || hookchain_trace_covers(point)))
 			hookchain_jit_discard(point->pipeline);
 		hookchain_upkeep_queue(point);
 	}
@@ -56,6 +57,12 @@ static void hookchain_upkeep_queue_all(bool discard)
 void hookchain_upkeep_regenerate(void)
 {
 	hookchain_upkeep_queue_all(true);
+}
+
+/* A trace has started or stopped. */
+void hookchain_upkeep_review(void)
+{
+	hookchain_upkeep_queue_all(false);
 }
 
 static void hookchain_point_upkeep(struct hookchain_point *point)

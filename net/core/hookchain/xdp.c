@@ -44,7 +44,7 @@ static __always_inline bool hookchain_frame_run(struct xdp_frame *frame, struct 
 
 	xdp_convert_frame_to_buff(frame, xdp);
 	xdp->data_meta = xdp->data;
-	if (hookchain_xdp_loop(xdp, pipeline) &&
+	if (hookchain_xdp_run(xdp, pipeline, NULL) &&
 	    (pipeline->only_reads || hookchain_frame_take_back(frame, xdp, pipeline->txq.dev)))
 		return true;
 

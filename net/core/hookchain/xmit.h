@@ -6,6 +6,7 @@
 #define _HOOKCHAIN_XMIT_H
 
 #include <linux/if_vlan.h>
+#include <net/hookchain_trace.h>
 
 #include "pipeline.h"
 
@@ -13,6 +14,8 @@ struct sk_buff *hookchain_xmit_run(struct sk_buff *skb, const struct hookchain_p
 				   bool segment);
 struct sk_buff *hookchain_xmit(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 			       bool *again);
+bool hookchain_trace_xdp(struct xdp_buff *xdp, const struct hookchain_pipeline *pipeline,
+			 struct sk_buff *skb);
 
 static __always_inline const struct hookchain_pipeline *
 hookchain_xmit_pipeline(const struct net_device *dev)
@@ -41,6 +44,12 @@ static __always_inline void hookchain_xdp_point_at(struct xdp_buff *xdp, void *d
 	xdp->data_end = data + len;
 }
 
+static __always_inline bool hookchain_xdp_drops(struct xdp_buff *xdp,
+						const struct hookchain_slot *slot)
+{
+	return unlikely(bpf_prog_run(slot->prog, xdp) != XDP_PASS) && !slot->observer;
+}
+
 /* Run a pipeline of XDP programs. They say only cont or drop, so none is skipped. */
 static __always_inline bool hookchain_xdp_loop(struct xdp_buff *xdp,
 					       const struct hookchain_pipeline *pipeline)
@@ -48,8 +57,7 @@ static __always_inline bool hookchain_xdp_loop(struct xdp_buff *xdp,
 	const struct hookchain_slot *slot;
 
 	for (slot = pipeline->slots;; slot++) {
-		if (likely(!READ_ONCE(slot->off)) &&
-		    unlikely(bpf_prog_run(slot->prog, xdp) != XDP_PASS) && !slot->observer) {
+		if (likely(!READ_ONCE(slot->off)) && hookchain_xdp_drops(xdp, slot)) {
 			hookchain_slot_count_end(slot, HOOKCHAIN_VERDICT_DROP);
 			return false;
 		}
@@ -59,6 +67,17 @@ static __always_inline bool hookchain_xdp_loop(struct xdp_buff *xdp,
 	hookchain_slot_count_end(slot, HOOKCHAIN_VERDICT_CONT);
 
 	return true;
+}
+
+/* @xdp is a view of @skb or, if that is NULL, of a frame. */
+static __always_inline bool hookchain_xdp_run(struct xdp_buff *xdp,
+					      const struct hookchain_pipeline *pipeline,
+					      struct sk_buff *skb)
+{
+	if (hookchain_tracing())
+		return hookchain_trace_xdp(xdp, pipeline, skb);
+
+	return hookchain_xdp_loop(xdp, pipeline);
 }
 
 /* Whether the programs can read the skb as it is, even if it is a clone. */
@@ -77,7 +96,7 @@ static __always_inline bool hookchain_xmit_simple(struct sk_buff *skb,
 
 	hookchain_xdp_prepare(&xdp, pipeline);
 	hookchain_xdp_point_at(&xdp, skb->data, skb->len);
-	if (likely(hookchain_xdp_loop(&xdp, pipeline)))
+	if (likely(hookchain_xdp_run(&xdp, pipeline, skb)))
 		return true;
 
 	kfree_skb_reason(skb, SKB_DROP_REASON_HOOKCHAIN_ENTRY);
