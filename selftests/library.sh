@@ -50,14 +50,14 @@ test_exports_are_the_headers_functions_and_are_versioned()
 
 	objdump -pT "$library" >"$tmp/dump"
 	expect "$(awk '$1 == "SONAME" { print $2 }' "$tmp/dump")" libhookchain.so.0
-	expect "$(awk '$4 == ".text" { print $6, $7 }' "$tmp/dump" | sort)" \
-		"$(sed -En 's/^[a-z].*\b(hc_\w+)\(.*/LIBHOOKCHAIN_0.1 \1/p' "$header" | sort)"
+	expect "$(awk '$4 == ".text" && $6 ~ /^LIBHOOKCHAIN_0\.[12]$/ { print $7 }' "$tmp/dump" | sort)" \
+		"$(sed -En 's/^[a-z].*\b(hc_\w+)\(.*/\1/p' "$header" | sort)"
 }
 
 test_a_newer_program_works_unless_it_sets_a_newer_field()
 {
 	refused 1 'not supported' op_size 8 1
-	refused 1 'Invalid argument' op_size -8 0
+	refused 1 'Invalid argument' op_size -24 0
 	no_entries
 	op_size 8 0
 	expect "$(pipeline lo ingress '.placements[].position')" first

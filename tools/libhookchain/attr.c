@@ -26,6 +26,8 @@ const struct nlattr *hc_nested(const struct nlattr *nest, uint16_t type)
 uint64_t hc_uint(const struct nlattr *attr)
 {
 	switch (attr ? mnl_attr_get_payload_len(attr) : 0) {
+	case sizeof(uint8_t):
+		return mnl_attr_get_u8(attr);
 	case sizeof(uint16_t):
 		return mnl_attr_get_u16(attr);
 	case sizeof(uint32_t):
@@ -35,6 +37,11 @@ uint64_t hc_uint(const struct nlattr *attr)
 	default:
 		return 0;
 	}
+}
+
+uint64_t hc_number(const struct nlattr *nest, uint16_t type)
+{
+	return hc_uint(hc_nested(nest, type));
 }
 
 const char *hc_string(const struct nlattr *attr)

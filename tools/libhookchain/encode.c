@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turn an operation into its nested attribute. */
+#include <errno.h>
 #include <string.h>
 
 #include "internal.h"
 
 /* Room for the attributes' headers and padding, and for all the numbers. */
 #define OP_OVERHEAD	320
+
+/* Copy a structure of the caller's, which may be older or newer, into ours, which is zeroed. */
+int hc_import(void *ours, size_t our_size, const void *theirs, size_t size, size_t min_size)
+{
+	if (size < min_size)
+		return -EINVAL;
+	for (size_t i = our_size; i < size; i++)
+		if (((const char *)theirs)[i])
+			return -EOPNOTSUPP;
+	memcpy(ours, theirs, size < our_size ? size : our_size);
+	return 0;
+}
 
 static size_t filter_size(const struct sock_fprog *filter)
 {
@@ -81,10 +94,13 @@ static void put_code(struct nlmsghdr *nlh, uint16_t type, const struct sock_fpro
 		mnl_attr_put(nlh, type, filter_size(filter), filter->filter);
 }
 
-static void put_filter(struct nlmsghdr *nlh, const struct hc_op *op)
+void hc_encode_filter(struct nlmsghdr *nlh, uint16_t type, const struct hc_op *op)
 {
-	struct nlattr *nest = mnl_attr_nest_start(nlh, HOOKCHAIN_A_OP_FILTER);
+	struct nlattr *nest;
 
+	if (!op->ether && !op->raw_ip)
+		return;
+	nest = mnl_attr_nest_start(nlh, type);
 	put_code(nlh, HOOKCHAIN_A_FILTER_ETHER, op->ether);
 	put_code(nlh, HOOKCHAIN_A_FILTER_RAW_IP, op->raw_ip);
 	mnl_attr_put_u32(nlh, HOOKCHAIN_A_FILTER_VERDICT, op->verdict);
@@ -107,8 +123,7 @@ void hc_encode_op(struct nlmsghdr *nlh, const struct hc_op *op)
 		put_selector(nlh, HOOKCHAIN_A_OP_SELECTOR, &op->selector);
 	put_terms(nlh, op);
 	put_nonzero(nlh, HOOKCHAIN_A_OP_PROG_FD, op->prog_fd);
-	if (op->ether || op->raw_ip)
-		put_filter(nlh, op);
+	hc_encode_filter(nlh, HOOKCHAIN_A_OP_FILTER, op);
 	put_string(nlh, HOOKCHAIN_A_OP_ORIGIN, op->origin);
 	if (op->given & HC_OP_IF_GENERATION)
 		mnl_attr_put_u64(nlh, HOOKCHAIN_A_OP_IF_GENERATION, op->if_generation);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * libhookchain: read, change and watch hookchain's pipelines.
+ * libhookchain: read, change, watch and trace hookchain's pipelines.
  *
  * A function that returns int returns 0 or a negative errno. After a call on a
  * socket fails, hc_error() says why. Nothing is global, so threads may use
  * different objects freely, but not one object at once.
  *
  * Structures grow at their end. The library allocates those that it fills, and
- * is told the size of the one that the caller fills, struct hc_op. A newer
- * kernel may report values that the enums here lack.
+ * is told the size of those that the caller fills, struct hc_op and struct
+ * hc_trace. A newer kernel may report values that the enums here lack.
  */
 #ifndef LIBHOOKCHAIN_H
 #define LIBHOOKCHAIN_H
@@ -89,7 +89,10 @@ struct hc_terms {
 	struct hc_bypass bypass;
 };
 
-/* Packets that an entry ran on, the same by verdict, and those that skipped it. */
+/*
+ * Packets that an entry ran on, the same by verdict, those that skipped it, and
+ * those that it ran on since the pipeline was last built.
+ */
 struct hc_stats {
 	uint64_t seen;
 	uint64_t cont;
@@ -97,6 +100,27 @@ struct hc_stats {
 	uint64_t drop;
 	uint64_t taken;
 	uint64_t skipped;
+	uint64_t recent;
+};
+
+/**
+ * struct hc_details - what the kernel has worked out about an entry
+ * @group: the number that it shares with the entries that are skipped alike
+ * @traits: a set of enum hookchain_trait
+ * @ok_skips: the groups that its ok skips, each as 1 << group
+ * @prog_name: its program's own name, or NULL
+ * @prog_tag: and the hash of its instructions
+ * @placed_by: bit N % 32 of word N / 32 is set if placement N of the pipeline applies to it
+ * @placed_by_len: how many words that has
+ */
+struct hc_details {
+	uint32_t group;
+	uint32_t traits;
+	uint64_t ok_skips;
+	const char *prog_name;
+	uint8_t prog_tag[8];
+	const uint32_t *placed_by;
+	uint32_t placed_by_len;
 };
 
 /**
@@ -110,6 +134,7 @@ struct hc_stats {
  * @origin: as given in struct hc_op, or NULL
  * @stats: NULL unless HC_WITH_STATS was given
  * @engine: what runs its rules, or 0 if it has none
+ * @details: NULL unless HC_WITH_DETAILS was given
  */
 struct hc_entry {
 	const struct hc_entry *next;
@@ -121,12 +146,23 @@ struct hc_entry {
 	const char *origin;
 	const struct hc_stats *stats;
 	enum hookchain_engine engine;
+	const struct hc_details *details;
 };
 
+/**
+ * struct hc_placement - an order for some entries
+ * @next: the next newer one
+ * @selector: which entries
+ * @terms: the order
+ * @dev: the name or pattern that it was given for if it is standing, or NULL
+ * @unmet: it is required, and closes the point
+ */
 struct hc_placement {
 	const struct hc_placement *next;
 	struct hc_selector selector;
 	const struct hc_terms *terms;
+	const char *dev;
+	bool unmet;
 };
 
 /* One of @entry and @placement is NULL. */
@@ -148,6 +184,7 @@ struct hc_change {
  * @entries: in the order that they run
  * @placements: oldest first
  * @changes: only from a dry run and in events
+ * @outside: with HC_WITH_DETAILS, a set of enum hookchain_outside
  */
 struct hc_pipeline {
 	const struct hc_pipeline *next;
@@ -159,6 +196,7 @@ struct hc_pipeline {
 	const struct hc_entry *entries;
 	const struct hc_placement *placements;
 	const struct hc_change *changes;
+	uint32_t outside;
 };
 
 /* Reading */
@@ -168,16 +206,18 @@ struct hc_list;
 
 #define HC_ANY_POINT	(-1)
 #define HC_WITH_STATS	1U
+#define HC_WITH_DETAILS	2U
 
 /**
  * hc_get_pipelines() - list the pipelines that have entries or placements, or are closed
  * @sock: the socket
  * @dev: a device's name or alternative name, or NULL for all devices
  * @point: an enum hookchain_point_id, or HC_ANY_POINT
- * @flags: 0 or HC_WITH_STATS
+ * @flags: any of HC_WITH_STATS and HC_WITH_DETAILS
  * @list: receives the result, for hc_list_free()
  *
- * A pipeline that is asked for by device and point is listed even if empty.
+ * A pipeline that is asked for by device and point is listed even if empty, and
+ * with HC_WITH_DETAILS so is one that may have XDP or netkit programs outside it.
  * The list is consistent: a dump that a change interrupts is started again.
  *
  * Return: -EAGAIN if 20 dumps in a row were interrupted.
@@ -322,6 +362,131 @@ int hc_listen(struct hc_sock *sock);
  */
 int hc_next_event(struct hc_sock *sock, const struct hc_event **event);
 
+/* Tracing */
+
+/**
+ * struct hc_trace - which packets to trace
+ * @dev: a device's name or alternative name, or NULL for all devices
+ * @point: an enum hookchain_point_id, or HC_ANY_POINT
+ * @snap_len: how many of each packet's bytes to report, up to HOOKCHAIN_MAX_SNAP_LEN
+ * @ether: as in struct hc_op. With no program at all, every packet matches.
+ * @raw_ip: as in struct hc_op
+ * @sees_vlan: as in struct hc_op
+ */
+struct hc_trace {
+	const char *dev;
+	int point;
+	uint32_t snap_len;
+	const struct sock_fprog *ether;
+	const struct sock_fprog *raw_ip;
+	uint64_t sees_vlan;
+};
+
+/* Where an entry sent a packet or a copy. @dev is NULL if there is no such device. */
+struct hc_forward {
+	const struct hc_forward *next;
+	const char *dev;
+	uint32_t ifindex;
+	enum hookchain_destination destination;
+};
+
+/**
+ * struct hc_step - what happened at one entry
+ * @next: the following step
+ * @id: the entry's
+ * @kind: the entry's
+ * @name: the entry's
+ * @ran: it ran, and the members up to @forwards say how
+ * @observer: it is one
+ * @marked: it changed the mark
+ * @verdict: what it said
+ * @mark: the new mark
+ * @bypass_here: the bypass flags that it added for this pipeline, each as 1 << kind
+ * @bypass_egress: and for the next egress
+ * @forwards: where it sent the packet, or copies
+ * @reason: why it did not run
+ * @by_id: the entry that gave the reason, or 0
+ * @by: that entry's step, or NULL if that is omitted
+ */
+struct hc_step {
+	const struct hc_step *next;
+	uint64_t id;
+	enum hookchain_kind kind;
+	const char *name;
+	bool ran;
+	bool observer;
+	bool marked;
+	enum hookchain_verdict verdict;
+	uint32_t mark;
+	uint32_t bypass_here;
+	uint32_t bypass_egress;
+	const struct hc_forward *forwards;
+	enum hookchain_reason reason;
+	uint64_t by_id;
+	const struct hc_step *by;
+};
+
+/**
+ * struct hc_record - one packet's way through one pipeline
+ * @lost: if not 0, the record only says that this many were lost here
+ * @packet: its number in the trace, which each of its records has
+ * @time: nanoseconds since the epoch
+ * @dev: the device's name
+ * @ifindex: and number
+ * @point: the point
+ * @verdict: drop, taken, or cont if it passed
+ * @closed: the point drops every packet, so there are no steps
+ * @ether: @data has an Ethernet header and all VLAN tags; otherwise no link header
+ * @protocol: the ethertype that the stack goes by
+ * @mark: as the packet came
+ * @length: of the whole packet
+ * @data_len: of @data
+ * @data: its first bytes, as it came
+ * @steps: in order
+ * @omitted: how many steps before the last are missing
+ */
+struct hc_record {
+	uint64_t lost;
+	uint64_t packet;
+	uint64_t time;
+	const char *dev;
+	uint32_t ifindex;
+	enum hookchain_point_id point;
+	enum hookchain_verdict verdict;
+	bool closed;
+	bool ether;
+	uint16_t protocol;
+	uint32_t mark;
+	uint32_t length;
+	uint32_t data_len;
+	const void *data;
+	const struct hc_step *steps;
+	uint32_t omitted;
+};
+
+/**
+ * hc_trace_start() - queue records on a socket, until it is stopped or closed
+ * @sock: the socket. Other requests on it fail with -EBUSY until the trace has ended.
+ * @trace: which packets
+ * @size: sizeof(*@trace)
+ *
+ * Return: -E2BIG if the namespace has HOOKCHAIN_MAX_TRACES traces; -EOPNOTSUPP if
+ * the filter has no program for the device, or as for hc_txn_add().
+ */
+int hc_trace_start(struct hc_sock *sock, const struct hc_trace *trace, size_t size);
+
+/**
+ * hc_next_record() - wait for a record
+ * @sock: a socket that traces; it can be polled as for hc_next_event()
+ * @record: receives the record, which is valid until the next call on @sock
+ *
+ * Return: -ENODATA when the trace was stopped and all has been read. It has then ended.
+ */
+int hc_next_record(struct hc_sock *sock, const struct hc_record **record);
+
+/* Have no more records queued. Those that are can still be read. */
+int hc_trace_stop(struct hc_sock *sock);
+
 /* Names, as in the netlink spec. Each returns NULL for a value that it does not know. */
 
 const char *hc_point_name(unsigned int point);
@@ -333,6 +498,10 @@ const char *hc_mode_name(unsigned int mode);
 const char *hc_flag_name(unsigned int flag);
 const char *hc_scope_name(unsigned int scope);
 const char *hc_engine_name(unsigned int engine);
+const char *hc_verdict_name(unsigned int verdict);
+const char *hc_reason_name(unsigned int reason);
+const char *hc_destination_name(unsigned int destination);
+const char *hc_outside_name(unsigned int outside);
 
 #ifdef __cplusplus
 }

@@ -103,6 +103,9 @@ static void add_attr(struct hc_pool *pool, struct node *node, const struct nlatt
 	case HOOKCHAIN_A_MODE:
 		node->pipeline.mode = hc_uint(attr);
 		break;
+	case HOOKCHAIN_A_OUTSIDE:
+		node->pipeline.outside = hc_uint(attr);
+		break;
 	case HOOKCHAIN_A_ENTRY:
 		entry = hc_decode_entry(pool, attr);
 		*node->entries_end = entry;

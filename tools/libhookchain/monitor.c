@@ -8,6 +8,8 @@
 
 int hc_listen(struct hc_sock *sock)
 {
+	if (sock->trace.started)
+		return hc_fail(sock, -EBUSY, "a socket that traces cannot listen");
 	hc_grow_buffer(sock, SO_RCVBUFFORCE, SO_RCVBUF, QUEUE_SIZE);
 	if (mnl_socket_setsockopt(sock->nl, NETLINK_ADD_MEMBERSHIP, &sock->group,
 				  sizeof(sock->group)))

@@ -9,6 +9,11 @@ static const char *pick(const char *const *names, size_t count, unsigned int val
 	return value < count ? names[value] : NULL;
 }
 
+static const char *pick_flag(const char *const *names, size_t count, unsigned int flag)
+{
+	return flag & (flag - 1) ? NULL : pick(names, count, ffs(flag) - 1);
+}
+
 const char *hc_point_name(unsigned int point)
 {
 	static const char *const names[] = { "ingress", "egress", "xmit" };
@@ -21,6 +26,37 @@ const char *hc_kind_name(unsigned int kind)
 	static const char *const names[] = { "tcx", "tc", "nft", "bpf", "module" };
 
 	return pick(names, MNL_ARRAY_SIZE(names), kind);
+}
+
+const char *hc_verdict_name(unsigned int verdict)
+{
+	static const char *const names[] = { "cont", "ok", "drop", "taken" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), verdict);
+}
+
+const char *hc_reason_name(unsigned int reason)
+{
+	static const char *const names[] = {
+		"ok", "end", "bypass", "disabled", "redirect", "qdisc-bypass", "xsk", "ifb",
+		"direct",
+	};
+
+	return pick(names, MNL_ARRAY_SIZE(names), reason);
+}
+
+const char *hc_destination_name(unsigned int destination)
+{
+	static const char *const names[] = { "egress", "ingress", "peer" };
+
+	return pick(names, MNL_ARRAY_SIZE(names), destination);
+}
+
+const char *hc_outside_name(unsigned int outside)
+{
+	static const char *const names[] = { "xdp", "netkit", "offload", "netpoll", "switch" };
+
+	return pick_flag(names, MNL_ARRAY_SIZE(names), outside);
 }
 
 const char *hc_where_name(unsigned int where)
@@ -60,7 +96,7 @@ const char *hc_flag_name(unsigned int flag)
 		"standing", "bound", "pending", "suspended", "unmatched",
 	};
 
-	return flag & (flag - 1) ? NULL : pick(names, MNL_ARRAY_SIZE(names), ffs(flag) - 1);
+	return pick_flag(names, MNL_ARRAY_SIZE(names), flag);
 }
 
 const char *hc_scope_name(unsigned int scope)

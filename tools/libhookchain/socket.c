@@ -76,6 +76,8 @@ static int send_request(struct hc_sock *sock, struct nlmsghdr *req)
 {
 	if (sock->listening)
 		return hc_fail(sock, -EBUSY, "a socket that listens takes no requests");
+	if (sock->trace.started)
+		return hc_fail(sock, -EBUSY, "a socket that traces takes no requests");
 	if (req->nlmsg_len > SMALL_REQUEST)
 		hc_grow_buffer(sock, SO_SNDBUFFORCE, SO_SNDBUF, req->nlmsg_len);
 
@@ -153,13 +155,7 @@ static int connect_family(struct hc_sock *sock)
 {
 	uint32_t buf[16] = {};
 	struct nlmsghdr *req;
-	int on = 1, err;
-
-	sock->nl = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
-	if (!sock->nl || mnl_socket_bind(sock->nl, 0, MNL_SOCKET_AUTOPID) ||
-	    mnl_socket_setsockopt(sock->nl, NETLINK_CAP_ACK, &on, sizeof(on)) ||
-	    mnl_socket_setsockopt(sock->nl, NETLINK_EXT_ACK, &on, sizeof(on)))
-		return -errno;
+	int err;
 
 	req = hc_put_header(buf, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
 	mnl_attr_put_strz(req, CTRL_ATTR_FAMILY_NAME, HOOKCHAIN_FAMILY_NAME);
@@ -167,15 +163,30 @@ static int connect_family(struct hc_sock *sock)
 	return err == -ENOENT ? -EPROTONOSUPPORT : err;
 }
 
-int hc_open(struct hc_sock **sock)
+/* After a failure, @sock is still to be closed. */
+int hc_connect(struct hc_sock **sock, int protocol)
 {
-	int err;
+	struct mnl_socket *nl;
+	int on = 1;
 
 	*sock = calloc(1, sizeof(**sock));
 	if (!*sock)
 		return -ENOMEM;
+
+	nl = mnl_socket_open2(protocol, SOCK_CLOEXEC);
+	(*sock)->nl = nl;
 	(*sock)->error_op = -1;
-	err = connect_family(*sock);
+	if (!nl || mnl_socket_bind(nl, 0, MNL_SOCKET_AUTOPID) ||
+	    mnl_socket_setsockopt(nl, NETLINK_CAP_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(nl, NETLINK_EXT_ACK, &on, sizeof(on)))
+		return -errno;
+	return 0;
+}
+
+int hc_open(struct hc_sock **sock)
+{
+	int err = hc_connect(sock, NETLINK_GENERIC) ?: connect_family(*sock);
+
 	if (err) {
 		hc_close(*sock);
 		*sock = NULL;
@@ -190,5 +201,6 @@ void hc_close(struct hc_sock *sock)
 	if (sock->nl)
 		mnl_socket_close(sock->nl);
 	hc_list_free(sock->event_list);
+	hc_pool_free(&sock->trace.pool);
 	free(sock);
 }

@@ -35,15 +35,12 @@ void hc_txn_free(struct hc_txn *txn)
 	free(txn);
 }
 
-/* Copy the caller's struct hc_op, which may be older or newer than ours. */
 static int import_op(struct hc_op *op, const void *theirs, size_t size)
 {
-	if (size < MIN_OP_SIZE)
-		return -EINVAL;
-	for (size_t i = sizeof(*op); i < size; i++)
-		if (((const char *)theirs)[i])
-			return -EOPNOTSUPP;
-	memcpy(op, theirs, size < sizeof(*op) ? size : sizeof(*op));
+	int err = hc_import(op, sizeof(*op), theirs, size, MIN_OP_SIZE);
+
+	if (err)
+		return err;
 	return op->given & ~(HC_OP_ON_OK_SKIP | HC_OP_IF_GENERATION) ? -EOPNOTSUPP : 0;
 }
 
