@@ -18,5 +18,5 @@ $(FEATURES_OUT)/fail_nth.so: selftests/features/fail_nth.c
 ifneq ($(KERNEL_BUILD),)
 PROGRAMS += $(MODULES_OUT)/selftests/features/built
 $(MODULES_OUT)/selftests/features/built: $(wildcard selftests/features/*_hook.c) \
-	selftests/features/mock_nic.c
+	selftests/features/mock_nic.c selftests/features/fake_switch.c
 endif

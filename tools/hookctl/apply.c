@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hookctl.h"
+#include "survey.h"
 
 struct changes {
 	struct change *items;
@@ -58,10 +58,10 @@ static void print_dry_run(const struct hc_list *list)
 	printer()->begin();
 	for (const struct hc_pipeline *p = hc_list_first(list); p; p = p->next)
 		if (p->ifindex)
-			printer()->pipeline(p, true);
+			printer()->pipeline(view_new(p), true);
 	for (const struct hc_pipeline *p = hc_list_first(list); p; p = p->next)
 		if (!p->ifindex)
-			printer()->pipeline(p, true);
+			printer()->pipeline(view_new(p), true);
 	printer()->end();
 }
 

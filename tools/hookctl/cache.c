@@ -17,20 +17,37 @@ static int compare(const void *a, const void *b)
 	return strcmp(((const struct slot *)a)->key, ((const struct slot *)b)->key);
 }
 
-/* Where the value for @key is kept, which is NULL at first. Takes over @key. */
-void **cache_slot(char *key)
+static void free_slot(void *slot)
 {
-	static void *tree;
+	free(((struct slot *)slot)->key);
+	free(slot);
+}
+
+/* Where the value for @key is kept, which is NULL at first. Takes over @key. */
+void **map_slot(void **map, char *key)
+{
 	struct slot *slot = allocated(calloc(1, sizeof(*slot)));
 	struct slot **found;
 
 	slot->key = key;
-	found = allocated(tsearch(slot, &tree, compare));
-	if (*found != slot) {
-		free(key);
-		free(slot);
-	}
+	found = allocated(tsearch(slot, map, compare));
+	if (*found != slot)
+		free_slot(slot);
 	return &(*found)->value;
+}
+
+/* But not its values. */
+void map_free(void **map)
+{
+	tdestroy(*map, free_slot);
+	*map = NULL;
+}
+
+void **cache_slot(char *key)
+{
+	static void *cache;
+
+	return map_slot(&cache, key);
 }
 
 /* By identity rather than by path, since a file may be replaced while a batch runs. */

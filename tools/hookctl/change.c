@@ -2,8 +2,6 @@
 /* Parse one attach, replace, detach, place, unplace or flush. */
 #include "hookctl.h"
 
-#define DEFAULT_OWNER	"admin"
-
 /* The parts of a command. */
 enum {
 	PIPELINE = 1 << 0,
@@ -30,12 +28,6 @@ static const struct grammar {
 #define OPTION_FLAGS	(HOOKCHAIN_FLAG_MANDATORY | HOOKCHAIN_FLAG_OPTIONAL | \
 			 HOOKCHAIN_FLAG_OBSERVER | HOOKCHAIN_FLAG_PROTECTED | \
 			 HOOKCHAIN_FLAG_REQUIRED | HOOKCHAIN_FLAG_DISABLED)
-
-static void once(bool given, const char *what)
-{
-	if (given)
-		fail(BAD_INPUT, "%s is given twice", what);
-}
 
 static bool take_label(char ***words, const char *keyword, const char *what, const char **label)
 {

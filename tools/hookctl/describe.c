@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Selectors and positions as they are typed. The caller frees each result. */
-#include <stdlib.h>
-
-#include "hookctl.h"
+/* Entries and terms, as they are typed. Each result is scratch memory. */
+#include "survey.h"
 
 /* A newer kernel may report a value that has no name here. */
 const char *known(const char *name)
@@ -10,21 +8,72 @@ const char *known(const char *name)
 	return name ?: "unknown";
 }
 
-char *describe_selector(const struct hc_selector *selector)
+const char *join(const char *first, const char *separator, const char *second)
 {
-	return format("%s%s%s", known(hc_kind_name(selector->kind)), selector->glob ? ":" : "",
-		      selector->glob ?: "");
+	if (!*first || !*second)
+		return *first ? first : second;
+	return phrase("%s%s%s", first, separator, second);
 }
 
-char *describe_position(const struct hc_terms *terms)
+const char *describe_name(enum hookchain_kind kind, const char *name)
+{
+	return phrase("%s:%s", known(hc_kind_name(kind)), name);
+}
+
+const char *describe_entry(const struct hc_entry *entry)
+{
+	return describe_name(entry->kind, entry->name);
+}
+
+const char *describe_selector(const struct hc_selector *selector)
+{
+	return selector->glob ? describe_name(selector->kind, selector->glob) :
+				known(hc_kind_name(selector->kind));
+}
+
+const char *describe_position(const struct hc_terms *terms,
+			      const char *(*anchor)(const struct hc_selector *selector))
 {
 	const char *where = known(hc_where_name(terms->where));
-	char *anchor, *text;
 
 	if (terms->where != HOOKCHAIN_WHERE_BEFORE && terms->where != HOOKCHAIN_WHERE_AFTER)
-		return format("%s", where);
-	anchor = describe_selector(&terms->anchor);
-	text = format("%s %s", where, anchor);
-	free(anchor);
+		return where;
+	return join(where, " ", anchor(&terms->anchor));
+}
+
+const char *describe_kinds(uint32_t kinds)
+{
+	const char *text = kinds ? "" : "none";
+
+	for (unsigned int kind = 0; kinds; kind++, kinds >>= 1)
+		if (kinds & 1)
+			text = join(text, ",", known(hc_kind_name(kind)));
 	return text;
+}
+
+static const char *describe_bypass(const struct hc_bypass *bypass)
+{
+	const char *text = join(phrase("bypass %s", describe_kinds(bypass->kinds)), " ",
+				hc_scope_name(bypass->scope) ?: "");
+
+	return bypass->mask ? phrase("%s mark 0x%x/0x%x", text, bypass->mark, bypass->mask) : text;
+}
+
+/* All but the position and the owner. */
+const char *describe_options(const struct hc_terms *terms)
+{
+	const char *text = "";
+
+	for (uint32_t flag = 1; flag && flag <= terms->flags; flag <<= 1)
+		if (terms->flags & flag)
+			text = join(text, " ", known(hc_flag_name(flag)));
+	if (terms->has_on_ok_skip)
+		text = join(text, " ", phrase("on-ok skip %s", describe_kinds(terms->on_ok_skip)));
+	return terms->bypass.kinds ? join(text, " ", describe_bypass(&terms->bypass)) : text;
+}
+
+const char *describe_outsider(const struct outsider *outsider)
+{
+	return join(join(known(hc_outside_name(outsider->what)), "", outsider->mode ?: ""), " ",
+		    outsider->name ?: "");
 }

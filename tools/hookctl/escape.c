@@ -61,6 +61,64 @@ char *valid_utf8(const char *text)
 	return copy;
 }
 
+/* json-c leaves DEL and the C1 controls as they are, and a terminal may act on those. */
+void print_json_text(FILE *out, const char *json)
+{
+	for (;;) {
+		size_t len = strcspn(json, "\x7f\xc2");
+		unsigned char c;
+
+		fwrite(json, 1, len, out);
+		json += len;
+		if (!*json)
+			return;
+		json += *json != '\x7f';
+		c = *json++;
+		fprintf(out, c < NO_BREAK_SPACE ? "\\u%04x" : "\xc2%c", c);
+	}
+}
+
+/* What @print writes of @text, in scratch memory. */
+static const char *printed(void (*print)(FILE *out, const char *text), const char *text)
+{
+	char *buffer = NULL, *copy;
+	size_t size;
+	FILE *out = allocated(open_memstream(&buffer, &size));
+
+	print(out, text);
+	if (fclose(out))
+		allocated(NULL);
+	copy = phrase("%s", buffer);
+	free(buffer);
+	return copy;
+}
+
+static void print_visibly(FILE *out, const char *text)
+{
+	print_escaped(out, text);
+}
+
+const char *escaped(const char *text)
+{
+	for (const char *c = text; *c; c++)
+		if (!isascii(*c) || !isprint(*c))
+			return printed(print_visibly, text);
+	return text;
+}
+
+/* With a backslash before each character that is in @special. */
+const char *backslashed(const char *text, const char *special)
+{
+	char *copy = scratch(2 * strlen(text) + 1), *end = copy;
+
+	for (; *text; text++) {
+		if (strchr(special, *text))
+			*end++ = '\\';
+		*end++ = *text;
+	}
+	return copy;
+}
+
 static bool needs_quotes(const char *word)
 {
 	for (const char *c = word; *c; c++)
@@ -84,4 +142,12 @@ void print_quoted(FILE *out, const char *word)
 			fputc(*word, out);
 	}
 	fputc('\'', out);
+}
+
+/* As print_quoted(), but with only visible characters. */
+const char *shell_word(const char *word)
+{
+	if (!strcmp(escaped(word), word))
+		return printed(print_quoted, word);
+	return phrase("$'%s'", escaped(backslashed(word, "\\'")));
 }

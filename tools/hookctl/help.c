@@ -13,7 +13,11 @@ static const char *const synopses[] = {
 	"unplace dev DEV POINT SELECTOR [standing] [owner NAME] [GUARD...]",
 	"flush   owner NAME [dry-run]",
 	"apply   FILE [GUARD...]",
+	"unhook  dev DEV POINT id ID",
 	"monitor",
+	"trace   [dev DEV [POINT]] [filter 'PCAP EXPRESSION'] [count N] [write PATH]",
+	"check",
+	"metrics [dev DEV [POINT]] [sum]",
 	"help    [COMMAND]",
 };
 

@@ -3,15 +3,20 @@
 #define HOOKCTL_H
 
 #include <libhookchain.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdnoreturn.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define __printf(a, b)		__attribute((format(printf, a, b)))
 
+#define DEFAULT_OWNER	"admin"
+#define NSEC_PER_SEC	1000000000
+
 enum status {
 	BAD_INPUT = 1,
 	REFUSED = 2,
+	FINDINGS = 3,
 };
 
 /* main.c */
@@ -21,12 +26,40 @@ struct options {
 	bool pretty;
 	bool stats;
 	bool details;
+	const char *netns;
 };
 
 extern struct options options;
 
-struct hc_sock *connection(void);
 void flush_output(void);
+
+/* kernel.c */
+
+/* A device or NULL, and a point or HC_ANY_POINT. */
+struct scope {
+	const char *dev;
+	int point;
+};
+
+bool has_hookchain(void);
+struct hc_sock *connection(void);
+struct hc_sock *new_connection(void);
+noreturn void fail_in_scope(const struct hc_sock *sock, struct scope scope);
+struct hc_list *get_pipelines(struct scope scope, unsigned int flags);
+struct hc_list *get_standing(void);
+
+/* Whether tcx, tc and nft can hook it. */
+static inline bool has_legacy_hooks(enum hookchain_point_id point)
+{
+	return point == HOOKCHAIN_POINT_INGRESS || point == HOOKCHAIN_POINT_EGRESS;
+}
+
+/* scratch.c: memory that lasts until the command ends, or a command frees it. */
+
+void *scratch(size_t size);
+__printf(1, 2) char *phrase(const char *fmt, ...);
+void **memo_slot(char *key);
+void scratch_free(void);
 
 /* fail.c: the first failure ends the process, after saying where it was. */
 
@@ -56,6 +89,10 @@ __printf(1, 2) char *format(const char *fmt, ...);
 int print_escaped(FILE *out, const char *text);
 void print_quoted(FILE *out, const char *word);
 char *valid_utf8(const char *text);
+void print_json_text(FILE *out, const char *json);
+const char *escaped(const char *text);
+const char *backslashed(const char *text, const char *special);
+const char *shell_word(const char *word);
 
 /* words.c: the rest of a command line, as an array that ends in NULL. */
 
@@ -66,9 +103,12 @@ const char *take_text(char ***words, const char *what, size_t max_len);
 uint64_t take_number(char ***words, const char *what, uint64_t max);
 void take_mark(char ***words, uint32_t *mark, uint32_t *mask);
 enum hookchain_point_id take_point(char ***words);
+struct scope take_scope(char ***words);
 struct hc_selector take_selector(char ***words);
 uint32_t take_kinds(char ***words);
 noreturn void unexpected(char **words, const char *expected);
+void once(bool given, const char *what);
+bool is_pattern(const char *dev);
 
 /* help.c */
 
@@ -81,6 +121,8 @@ void read_lines(const char *path, struct location *at, void (*use)(char **words,
 
 /* cache.c */
 
+void **map_slot(void **map, char *key);
+void map_free(void **map);
 void **cache_slot(char *key);
 char *file_key(const char *form, const char *path);
 
@@ -148,22 +190,77 @@ void parse_change(char **words, struct change *change, struct txn_options *txn);
 void do_show(char **words);
 void do_change(char **words);
 void do_apply(char **words);
+void do_unhook(char **words);
 void do_monitor(char **words);
+void do_trace(char **words);
+void do_check(char **words);
+void do_metrics(char **words);
+
+/* summary.c */
+
+/* A text that is unknown is empty. */
+struct summary {
+	unsigned int tags;
+	uint16_t vlans[8];
+	char protocol[sizeof("ethertype-0x0000")];
+	char source[INET6_ADDRSTRLEN];
+	char destination[INET6_ADDRSTRLEN];
+	bool has_ports;
+	uint16_t source_port;
+	uint16_t destination_port;
+	char detail[32];
+};
+
+struct summary summarise(const struct hc_record *record);
+
+/* capture.c */
+
+void capture_open(const char *path, bool ether);
+void capture_write(const struct hc_record *record);
+void capture_flush(void);
+void capture_close(void);
 
 /* describe.c: the parts that text and JSON share, in the syntax that sets them. */
 
+struct outsider;
+
 const char *known(const char *name);
-char *describe_selector(const struct hc_selector *selector);
-char *describe_position(const struct hc_terms *terms);
+const char *join(const char *first, const char *separator, const char *second);
+const char *describe_name(enum hookchain_kind kind, const char *name);
+const char *describe_entry(const struct hc_entry *entry);
+const char *describe_selector(const struct hc_selector *selector);
+const char *describe_position(const struct hc_terms *terms,
+			      const char *(*anchor)(const struct hc_selector *selector));
+const char *describe_kinds(uint32_t kinds);
+const char *describe_options(const struct hc_terms *terms);
+const char *describe_outsider(const struct outsider *outsider);
 
 /* text.c and json.c */
 
+struct view;
+
+/* All from @entry on may be NULL, but for the message. */
+struct finding {
+	const char *problem;
+	const char *dev;
+	enum hookchain_point_id point;
+	const struct hc_entry *entry;
+	const struct hc_entry *by;
+	const struct hc_placement *placement;
+	const char *message;
+	const char *fix;
+};
+
+/* Pipelines or findings come between a begin and an end. */
 struct printer {
 	void (*begin)(void);
-	void (*pipeline)(const struct hc_pipeline *pipeline, bool with_changes);
+	void (*pipeline)(const struct view *view, bool with_changes);
+	void (*finding)(const struct finding *finding);
 	void (*end)(void);
 	void (*event)(const struct hc_event *event);
 	void (*lost)(void);
+	void (*record)(const struct hc_record *record);
+	void (*lost_records)(uint64_t count);
 };
 
 extern const struct printer text_printer, json_printer;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* hookctl: show and change the pipelines that filter a network device's packets. */
-#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <locale.h>
@@ -28,22 +27,13 @@ static const struct command {
 	{ "unplace", do_change },
 	{ "flush", do_change },
 	{ "apply", do_apply },
+	{ "unhook", do_unhook },
 	{ "monitor", do_monitor },
+	{ "trace", do_trace },
+	{ "check", do_check },
+	{ "metrics", do_metrics },
 	{ "help", do_help },
 };
-
-/* Opened on first use, so that help and syntax errors need no hookchain. */
-struct hc_sock *connection(void)
-{
-	static struct hc_sock *sock;
-	int err = sock ? 0 : hc_open(&sock);
-
-	if (err == -EPROTONOSUPPORT)
-		fail(REFUSED, "this kernel has no hookchain (CONFIG_HOOKCHAIN)");
-	if (err)
-		fail(REFUSED, "cannot open a netlink socket: %s", strerror(-err));
-	return sock;
-}
 
 void flush_output(void)
 {
@@ -71,6 +61,7 @@ static void run_command(char **words, void *data)
 	context.command = command->name;
 	command->run(words);
 	flush_output();
+	scratch_free();
 	context.command = NULL;
 }
 
@@ -127,7 +118,7 @@ static int next_option(int argc, char **argv)
 	return option;
 }
 
-static void parse_options(int argc, char **argv, const char **netns, const char **batch)
+static void parse_options(int argc, char **argv, const char **batch)
 {
 	for (;;) {
 		switch (next_option(argc, argv)) {
@@ -144,7 +135,7 @@ static void parse_options(int argc, char **argv, const char **netns, const char 
 			options.details = true;
 			break;
 		case 'n':
-			*netns = optarg;
+			options.netns = optarg;
 			break;
 		case 'b':
 			*batch = optarg;
@@ -163,11 +154,11 @@ static void parse_options(int argc, char **argv, const char **netns, const char 
 
 int main(int argc, char **argv)
 {
-	const char *netns = NULL, *batch = NULL;
+	const char *batch = NULL;
 
 	/* Names are read as UTF-8 whatever the user's locale, as JSON requires. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	parse_options(argc, argv, &netns, &batch);
+	parse_options(argc, argv, &batch);
 	if (batch && argv[optind])
 		fail(BAD_INPUT, "-b takes its commands from the file, but '%s' follows",
 		     argv[optind]);
@@ -177,8 +168,8 @@ int main(int argc, char **argv)
 	}
 
 	raise_file_limit();
-	if (netns)
-		enter_netns(netns);
+	if (options.netns)
+		enter_netns(options.netns);
 	if (batch)
 		read_lines(batch, &context.batch, run_command, NULL);
 	else

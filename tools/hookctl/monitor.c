@@ -22,5 +22,6 @@ void do_monitor(char **words)
 		else if (err != -EINTR)
 			fail(REFUSED, "%s", hc_error(connection()));
 		flush_output();
+		scratch_free();
 	}
 }

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Output for people. */
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "hookctl.h"
+#include "print.h"
 
-#define COUNTERS	6
+enum { SEEN, CONT, OK, DROP, TAKEN, SKIPPED, COUNTERS };
 
 static const char *const counter_titles[COUNTERS] = {
 	"SEEN", "CONT", "OK", "DROP", "TAKEN", "SKIPPED",
@@ -28,11 +26,6 @@ static uint64_t counter(const struct hc_stats *stats, int i)
 	return values[i];
 }
 
-static int digits(uint64_t number)
-{
-	return snprintf(NULL, 0, "%ju", (uintmax_t)number);
-}
-
 static struct columns measure(const struct hc_entry *entry)
 {
 	struct columns c = { .id = 2, .kind = 4, .name = 4, .counters = { 4, 5, 5, 5, 5, 7 } };
@@ -41,7 +34,7 @@ static struct columns measure(const struct hc_entry *entry)
 		c.id = MAX(c.id, digits(entry->id));
 		c.kind = MAX(c.kind, (int)strlen(known(hc_kind_name(entry->kind))));
 		c.name = MAX(c.name, print_escaped(NULL, entry->name));
-		if (!entry->stats)
+		if (!options.stats || !entry->stats)
 			continue;
 		c.with_counters = true;
 		for (int i = 0; i < COUNTERS; i++)
@@ -50,203 +43,208 @@ static struct columns measure(const struct hc_entry *entry)
 	return c;
 }
 
-/* Spaces that are owed to the next word, so that no line ends in any. */
-static int gap;
-
-static void print_word(const char *text)
+static const char *decimal(uint64_t number)
 {
-	printf("%*s", gap, "");
-	print_escaped(stdout, text);
-	gap = 1;
+	return phrase("%ju", (uintmax_t)number);
 }
 
-static void print_and_free(char *text)
+/* Either is left out if there is no value. */
+static void print_field(const char *keyword, const char *value)
 {
-	print_word(text);
-	free(text);
+	if (!value)
+		return;
+	print_word(keyword);
+	print_word(value);
 }
 
-static void print_left(const char *text, int width)
+static void print_nonzero(const char *keyword, uint64_t number)
 {
-	print_word(text);
-	gap += width - print_escaped(NULL, text);
-}
-
-static void print_right(const char *text, int width)
-{
-	gap += width - strlen(text);
-	print_word(text);
-}
-
-static void print_number(uint64_t number, int width)
-{
-	gap += width ? width - digits(number) : 0;
-	print_and_free(format("%ju", (uintmax_t)number));
-}
-
-static void end_line(void)
-{
-	putchar('\n');
-	gap = 0;
-}
-
-static void print_kinds(uint32_t kinds)
-{
-	if (!kinds)
-		print_word("none");
-	for (unsigned int kind = 0; kinds; kind++, kinds >>= 1) {
-		if (!(kinds & 1))
-			continue;
-		print_word(known(hc_kind_name(kind)));
-		if (kinds > 1) {
-			putchar(',');
-			gap = 0;
-		}
-	}
-}
-
-static void print_bypass(const struct hc_bypass *bypass)
-{
-	print_word("bypass");
-	print_kinds(bypass->kinds);
-	if (hc_scope_name(bypass->scope))
-		print_word(hc_scope_name(bypass->scope));
-	if (bypass->mask)
-		print_and_free(format("mark 0x%x/0x%x", bypass->mark, bypass->mask));
+	print_field(keyword, number ? decimal(number) : NULL);
 }
 
 static void print_terms(const struct hc_terms *terms)
 {
 	if (terms->where)
-		print_and_free(describe_position(terms));
-	for (uint32_t flag = 1; flag; flag <<= 1)
-		if (terms->flags & flag)
-			print_word(known(hc_flag_name(flag)));
-	if (terms->has_on_ok_skip) {
-		print_word("on-ok skip");
-		print_kinds(terms->on_ok_skip);
-	}
-	if (terms->bypass.kinds)
-		print_bypass(&terms->bypass);
-	if (options.details && terms->owner) {
-		print_word("owner");
-		print_word(terms->owner);
-	}
+		print_word(describe_position(terms, describe_selector));
+	print_word(describe_options(terms));
+	if (options.details)
+		print_field("owner", terms->owner);
 }
 
 static void print_notes(const struct hc_entry *entry)
 {
 	print_terms(entry->terms);
-	if (options.details && entry->engine) {
-		print_word("engine");
-		print_word(known(hc_engine_name(entry->engine)));
-	}
-	if (options.details && entry->prog_id) {
-		print_word("prog-id");
-		print_number(entry->prog_id, 0);
-	}
-	if (options.details && entry->origin)
-		print_word(entry->origin);
+	if (!options.details)
+		return;
+	print_field("engine", entry->engine ? known(hc_engine_name(entry->engine)) : NULL);
+	print_nonzero("prog-id", entry->prog_id);
+	print_word(entry->origin ?: "");
 }
 
 static void print_titles(const struct columns *c)
 {
-	gap = 2;
-	print_right("ID", c->id);
+	indent(2);
+	print_right(PLAIN, "ID", c->id);
 	print_left("KIND", c->kind);
 	print_left("NAME", c->name);
 	for (int i = 0; c->with_counters && i < COUNTERS; i++)
-		print_right(counter_titles[i], c->counters[i]);
+		print_right(PLAIN, counter_titles[i], c->counters[i]);
 	end_line();
 }
 
-static void print_row(const struct hc_entry *entry, const struct columns *c)
+static void print_row(const struct row *row, const struct columns *c)
 {
-	gap = 2;
-	if (entry->id)
-		print_number(entry->id, c->id);
-	else
-		print_right("-", c->id);
+	const struct hc_entry *entry = row->entry;
+
+	indent(2);
+	print_right(PLAIN, entry->id ? decimal(entry->id) : "-", c->id);
 	print_left(known(hc_kind_name(entry->kind)), c->kind);
 	print_left(entry->name, c->name);
-	for (int i = 0; entry->stats && i < COUNTERS; i++)
-		print_number(counter(entry->stats, i), c->counters[i]);
-	gap++;
+	for (int i = 0; c->with_counters && i < COUNTERS; i++)
+		print_right(i == DROP && entry->stats->drop ? RED : PLAIN,
+			    decimal(counter(entry->stats, i)), c->counters[i]);
+	indent(1);
 	print_notes(entry);
+	if (row->ended_by)
+		print_coloured(YELLOW, phrase("never reached: %s ends it",
+					      describe_entry(row->ended_by->entry)));
+	else if (row->unreached)
+		print_coloured(YELLOW, "never reached: every packet skips it");
+	end_line();
+}
+
+static void print_handles(const struct tc_filter *filter)
+{
+	print_word("handle");
+	for (unsigned int i = 0; i < MIN(filter->rules, MAX_HANDLES); i++)
+		print_word(filter->handles[i]);
+	if (filter->rules > MAX_HANDLES)
+		print_word(phrase("and %u more", filter->rules - MAX_HANDLES));
+	print_nonzero("block", filter->block);
+}
+
+/* How other tools know the entry, and what placed it: a line under its name. */
+static void print_ties(const struct view *view, const struct row *row, const struct columns *c)
+{
+	const struct hc_placement *p = view->pipeline->placements;
+	bool has_handles = row->filter && row->filter->rules;
+	const struct hc_details *details = row->entry->details;
+
+	if (!row->link_id && !has_handles && !row->object && !(details && details->placed_by_len))
+		return;
+
+	indent(2 + c->id + 1 + c->kind + 1);
+	print_nonzero("link-id", row->link_id);
+	if (has_handles)
+		print_handles(row->filter);
+	if (row->object)
+		print_nonzero("handle", row->object->handle);
+	for (unsigned int i = 0; p; p = p->next, i++)
+		if (is_placed_by(row->entry, i))
+			print_field("placed-by", describe_selector(&p->selector));
+	end_line();
+}
+
+static void print_outsider(const struct outsider *outsider)
+{
+	indent(2);
+	print_word("outside");
+	print_word(describe_outsider(outsider));
+	if (options.details || !outsider->name)
+		print_nonzero("prog-id", outsider->prog_id);
+	if (options.details)
+		print_nonzero("link-id", outsider->link_id);
 	end_line();
 }
 
 static void print_placement(const struct hc_placement *placement)
 {
-	print_word("place");
-	print_and_free(describe_selector(&placement->selector));
+	print_field("place", describe_selector(&placement->selector));
 	print_terms(placement->terms);
 }
 
 static void print_change(const struct hc_change *change)
 {
-	const struct hc_entry *entry = change->entry;
-
 	print_word(known(hc_event_name(change->event)));
-	if (entry) {
-		print_and_free(format("%s:%s", known(hc_kind_name(entry->kind)), entry->name));
-		print_notes(entry);
+	if (change->entry) {
+		print_word(describe_entry(change->entry));
+		print_notes(change->entry);
 	}
 	if (change->placement)
 		print_placement(change->placement);
 }
 
-static void print_heading(const struct hc_pipeline *pipeline)
+static void print_heading(const struct hc_pipeline *pipeline, bool is_stock)
 {
-	print_word(pipeline->dev);
-	print_word(known(hc_point_name(pipeline->point)));
-	if (!pipeline->ifindex) {
-		print_word("standing");
+	print_coloured(BOLD, phrase("%s %s", pipeline->dev, known(hc_point_name(pipeline->point))));
+	if (is_stock || !pipeline->ifindex) {
+		print_word(is_stock ? "without hookchain" : "standing");
 		return;
 	}
-	print_word("generation");
-	print_number(pipeline->generation, 0);
-	if (options.details && pipeline->mode >= 0) {
-		print_word("mode");
-		print_word(known(hc_mode_name(pipeline->mode)));
-	} else if (pipeline->mode == HOOKCHAIN_MODE_CLOSED) {
+	print_field("generation", decimal(pipeline->generation));
+	if (options.details && pipeline->mode >= 0)
+		print_field("mode", known(hc_mode_name(pipeline->mode)));
+	else if (pipeline->mode == HOOKCHAIN_MODE_CLOSED)
 		print_word("closed");
+}
+
+static void print_table(const struct view *view)
+{
+	struct columns columns = measure(view->pipeline->entries);
+
+	if (view->count)
+		print_titles(&columns);
+	for (const struct row *row = view->rows; row < view->rows + view->count; row++) {
+		print_row(row, &columns);
+		if (options.details)
+			print_ties(view, row, &columns);
 	}
 }
 
-static void text_pipeline(const struct hc_pipeline *pipeline, bool with_changes)
+static void text_pipeline(const struct view *view, bool with_changes)
 {
-	struct columns columns = measure(pipeline->entries);
+	const struct hc_pipeline *pipeline = view->pipeline;
 
-	print_heading(pipeline);
+	print_heading(pipeline, view->is_stock);
 	if (pipeline->mode == HOOKCHAIN_MODE_CLOSED)
-		print_word("(drops every packet)");
+		print_coloured(RED, "(drops every packet)");
 	end_line();
-	if (pipeline->entries)
-		print_titles(&columns);
-	for (const struct hc_entry *entry = pipeline->entries; entry; entry = entry->next)
-		print_row(entry, &columns);
+	print_table(view);
 	for (const struct hc_placement *p = pipeline->placements; p; p = p->next) {
-		gap = 2;
+		indent(2);
 		print_placement(p);
 		end_line();
 	}
+	for (const struct outsider *o = view->outsiders; o; o = o->next)
+		print_outsider(o);
 	for (const struct hc_change *c = pipeline->changes; with_changes && c; c = c->next) {
-		gap = 2;
+		indent(2);
 		print_word("would");
 		print_change(c);
 		end_line();
 	}
 }
 
+static void text_finding(const struct finding *finding)
+{
+	print_coloured(BOLD, phrase("%s %s:", finding->dev, known(hc_point_name(finding->point))));
+	print_word(finding->message);
+	end_line();
+	if (!finding->fix)
+		return;
+	indent(2);
+	print_field("fix:", finding->fix);
+	end_line();
+}
+
 static void text_event(const struct hc_event *event)
 {
-	print_heading(event->pipeline);
+	print_heading(event->pipeline, false);
 	if (event->pipeline->changes)
 		print_change(event->pipeline->changes);
 	else
 		print_word("update");
-	print_and_free(format("by %s[%u]", event->comm, event->pid));
+	print_word(phrase("by %s[%u]", event->comm, event->pid));
 	end_line();
 }
 
@@ -262,7 +260,10 @@ static void nothing(void)
 const struct printer text_printer = {
 	.begin = nothing,
 	.pipeline = text_pipeline,
+	.finding = text_finding,
 	.end = nothing,
 	.event = text_event,
 	.lost = text_lost,
+	.record = text_record,
+	.lost_records = text_lost_records,
 };

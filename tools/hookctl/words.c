@@ -24,6 +24,17 @@ void unexpected(char **words, const char *expected)
 	fail(BAD_INPUT, "unknown keyword '%s': try 'hookctl %s help'", *words, context.command);
 }
 
+void once(bool given, const char *what)
+{
+	if (given)
+		fail(BAD_INPUT, "%s is given twice", what);
+}
+
+bool is_pattern(const char *dev)
+{
+	return strpbrk(dev, "*?[");
+}
+
 bool take(char ***words, const char *keyword)
 {
 	if (!**words || strcmp(**words, keyword))
@@ -120,6 +131,18 @@ enum hookchain_point_id take_point(char ***words)
 	if (point < 0)
 		unexpected(*words, "a point (ingress, egress or xmit)");
 	return point;
+}
+
+/* [dev DEV [POINT]] */
+struct scope take_scope(char ***words)
+{
+	struct scope scope = { NULL, HC_ANY_POINT };
+
+	if (take(words, "dev")) {
+		scope.dev = take_text(words, "the device's name", HOOKCHAIN_MAX_DEV_LEN);
+		scope.point = take_name(words, hc_point_name);
+	}
+	return scope;
 }
 
 static enum hookchain_kind parse_kind(const char *text, size_t len)
