@@ -145,6 +145,41 @@ test_ranges_in_a_concatenation_match_up_to_their_edges()
 	expect_passed ingress '1 0 0 1 0 1 1 0 0' "$(seq -s, 9000 9007),65535"
 }
 
+# So many searches that the packet gives them up.
+test_a_packet_that_matches_most_rules_meets_each_once()
+{
+	add_peer 0
+	nft 'add table netdev t; add counter netdev t hits'
+	add_nft eth0 ingress c "$(blocklist 30)
+		$(printf 'udp dport 9000 counter name hits\n%.0s' {1..400})
+		udp length 1 drop
+		udp dport 9001 drop
+		udp dport 9000 counter name hits"
+	compile
+	expect_passed ingress '1 0' 9000,9001
+	expect_match "$(nft list counter netdev t hits)" '*packets 401 *'
+}
+
+test_base_chains_that_share_a_chain_all_follow_it()
+{
+	local chain batch='add table netdev t; add chain netdev t sub'
+
+	add_peer 0
+	for chain in a b c; do
+		batch+="
+		add chain netdev t $chain { type filter hook ingress device eth0 priority 0; }
+		add rule netdev t $chain jump sub"
+	done
+	nft "$batch"
+	compile
+	nft 'flush chain netdev t b; delete chain netdev t b'
+	nft add rule netdev t sub counter
+	wait_until runs_on native netdev/t/a
+	wait_until runs_on native
+	send ingress
+	expect "$(nft_runs sub)" 2
+}
+
 test_an_aborted_batch_changes_nothing()
 {
 	add_peer 0

@@ -4,7 +4,6 @@
 #define _NET_NFT_COMPILE_H
 
 #include <linux/bpf.h>
-#include <linux/workqueue.h>
 #include <net/netfilter/nf_tables_core.h>
 
 struct nft_program;
@@ -21,15 +20,13 @@ enum nft_engine {
  * @base: the chain
  * @code: the native code of @program, or NULL
  * @program: the rules that the chain has now, compiled, or NULL
- * @net: its namespace, from the commit that adds it to the one that deletes it
+ * @owner: its namespace, from the commit that adds it to the one that deletes it
  * @memcg: who pays for compiling
- * @work: compiles it
- * @watches: the other chains, and the sets, that the last attempt read
- * @mode: what that attempt aimed at; the interpreter, if the rules have changed since
+ * @backlog: in one of @owner's lists, if it is to be compiled again
+ * @watches: on the other chains, and the sets, that @program was made from
+ * @nr_watches: how many
+ * @engine: what @program was compiled for; the interpreter if there is none
  * @busy: a bit for each set whose elements have changed of late
- * @seq: the ruleset's generation when @work was queued
- * @deadline: when @work stops waiting for a lull
- * @rested: when @work may run again
  *
  * The commit mutex guards all but @code and @program, which packets read under RCU.
  */
@@ -37,15 +34,13 @@ struct nft_device_chain {
 	struct nft_base_chain base;
 	bpf_func_t code;
 	struct nft_program __rcu *program;
-	struct net *net;
+	struct nft_compile_net *owner;
 	struct mem_cgroup *memcg;
-	struct delayed_work work;
-	struct nft_watches *watches;
-	enum nft_engine mode;
-	unsigned int seq;
+	struct list_head backlog;
+	struct nft_watch *watches;
+	unsigned int nr_watches;
+	enum nft_engine engine;
 	u64 busy;
-	u64 deadline;
-	u64 rested;
 };
 
 static inline struct nft_device_chain *nft_device_chain(const struct nft_chain *chain)
@@ -121,10 +116,9 @@ static __always_inline unsigned int nft_compile_do_chain(struct nft_pktinfo *pkt
 #ifdef CONFIG_HOOKCHAIN
 
 int nft_compile_init(void);
-void nft_compile_stop(void);
 void nft_compile_exit(void);
 void nft_compile_commit(struct net *net, const struct list_head *batch);
-void nft_compile_forget(struct net *net, const void *chain_or_set);
+void nft_compile_forget(struct net *net, const struct nft_set *set);
 void nft_compile_release(struct nft_chain *chain);
 
 #else
@@ -134,10 +128,9 @@ static inline int nft_compile_init(void)
 	return 0;
 }
 
-static inline void nft_compile_stop(void) {}
 static inline void nft_compile_exit(void) {}
 static inline void nft_compile_commit(struct net *net, const struct list_head *batch) {}
-static inline void nft_compile_forget(struct net *net, const void *chain_or_set) {}
+static inline void nft_compile_forget(struct net *net, const struct nft_set *set) {}
 static inline void nft_compile_release(struct nft_chain *chain) {}
 
 #endif /* CONFIG_HOOKCHAIN */

@@ -18,11 +18,12 @@
 struct bpf_prog *hookchain_code_generate(struct hookchain_emitter *out, const char *name,
 					 void (*pass)(struct hookchain_emitter *out))
 {
+	gfp_t gfp = __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
 	struct bpf_prog *prog;
 	int err = 0;
 
 	pass(out);
-	prog = out->failed ? NULL : bpf_prog_alloc(bpf_prog_size(out->len), __GFP_NOWARN);
+	prog = out->failed ? NULL : bpf_prog_alloc(bpf_prog_size(out->len), gfp);
 	if (!prog)
 		return NULL;
 
@@ -35,6 +36,9 @@ struct bpf_prog *hookchain_code_generate(struct hookchain_emitter *out, const ch
 	prog->len = out->len;
 	prog->aux->stack_depth = out->stack_depth;
 	strscpy(prog->aux->name, name);
+
+	/* The constants are not the caller's, so its capabilities excuse nothing. */
+	prog->blinding_requested = prog->jit_requested && READ_ONCE(bpf_jit_harden);
 
 	if (!out->failed && (!prog->blinding_requested || prog->len <= HOOKCHAIN_MAX_BLINDED))
 		prog = bpf_prog_select_runtime(prog, &err);

@@ -2,5 +2,6 @@
 # Included by net/netfilter/Makefile: the compiler is part of nf_tables.
 
 nf_tables-$(CONFIG_HOOKCHAIN) += $(addprefix nft_compile/, \
-	chain.o compile.o decode.o tail.o sets.o boxes.o map.o index.o lower.o thread.o run.o)
+	main.o commit.o watch.o backlog.o chain.o \
+	compile.o decode.o tail.o sets.o boxes.o map.o index.o lower.o thread.o run.o)
 nf_tables-$(CONFIG_HOOKCHAIN_JIT) += $(addprefix nft_compile/, native.o native_match.o)

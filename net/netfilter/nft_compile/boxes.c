@@ -107,7 +107,6 @@ static s64 nft_slice_value(struct nft_slicer *s, const struct nft_field *field, 
 	u32 count = s->boxes.len - crossing, next = field->index + 1;
 	s64 map;
 
-	cond_resched();
 	s->budget -= count;
 	if (s->c->err || s->budget < 0 || s->c->left < s->reserve)
 		return -E2BIG;

@@ -2,6 +2,7 @@
 /* Take a base chain, and the chains that it reaches, through the stages. */
 
 #include <linux/filter.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "compile.h"
@@ -57,6 +58,14 @@ void __nft_vec_free(struct nft_compiler *c, void *any, size_t size)
 	*vec = (struct nft_vec){};
 }
 
+/* Between steps: let others run, and give up if it is time. */
+void nft_compile_pause(struct nft_compiler *c)
+{
+	cond_resched();
+	if (!c->err && (time_is_before_jiffies(c->deadline) || fatal_signal_pending(current)))
+		c->err = -ETIME;
+}
+
 bool nft_compile_remember(struct nft_compiler *c, struct xarray *handles, u64 handle, u32 place)
 {
 	/* Handles may be far apart, and then each takes a node. */
@@ -68,7 +77,7 @@ bool nft_compile_remember(struct nft_compiler *c, struct xarray *handles, u64 ha
 		return false;
 
 	c->left -= cost;
-	c->err = xa_insert(handles, handle, xa_mk_value(place), NFT_COMPILE_GFP);
+	c->err = xa_insert_bh(handles, handle, xa_mk_value(place), NFT_COMPILE_GFP);
 
 	return !c->err;
 }
@@ -77,11 +86,11 @@ bool nft_compile_remember(struct nft_compiler *c, struct xarray *handles, u64 ha
 u32 nft_compile_reach(struct nft_compiler *c, const struct nft_chain *chain)
 {
 	struct nft_program *program = c->program;
-	void *known = xa_load(&program->handles, chain->handle);
+	long known = nft_handle_find(&program->handles, chain->handle);
 	u32 place = program->chains.len;
 
-	if (known)
-		return xa_to_value(known);
+	if (known >= 0)
+		return known;
 
 	if (nft_compile_remember(c, &program->handles, chain->handle, place))
 		nft_vec_push(c, &program->chains, (struct nft_program_chain){ .chain = chain });
@@ -110,8 +119,9 @@ static void nft_compile_chain(struct nft_compiler *c, u32 place)
 	rule = nft_chain_rules(c->net, program->chains.at[place].chain);
 	for (; !rule->is_last && !c->err; rule = nft_rule_next(rule)) {
 		nft_decode(c, rule);
-		cond_resched();
+		nft_compile_pause(c);
 	}
+	nft_compile_pause(c);
 	if (c->err)
 		return;
 
@@ -138,8 +148,8 @@ static void nft_compile_free_scratch(struct nft_compiler *c)
 	nft_vec_free(c, &c->spans);
 }
 
-/* The caller sets the namespace, the engine and the memory limit. Even after a failure,
- * any program and the mirrors say what was read, and are the caller's to free.
+/* The caller sets the namespace, the engine and the limits. Even after a failure, it must
+ * free any program and release the compiler.
  */
 void nft_compile(struct nft_compiler *c, const struct nft_chain *base)
 {
@@ -147,14 +157,15 @@ void nft_compile(struct nft_compiler *c, const struct nft_chain *base)
 	size_t limit = c->left;
 	u32 place;
 
-	xa_init_flags(&c->handles, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&c->handles, XA_FLAGS_ACCOUNT | XA_FLAGS_LOCK_BH);
+	c->deadline = jiffies + c->time;
 	c->program = program;
 	if (!program) {
 		c->err = -ENOMEM;
 		return;
 	}
 
-	xa_init_flags(&program->handles, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&program->handles, XA_FLAGS_ACCOUNT | XA_FLAGS_LOCK_BH);
 	nft_vec_push(c, &program->ops, (struct nft_op){ .type = NFT_OP_RESULT });
 	nft_vec_push(c, &program->ops, (struct nft_op){ .type = NFT_OP_RETURN });
 	nft_compile_reach(c, base);

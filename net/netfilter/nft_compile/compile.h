@@ -72,6 +72,7 @@ struct nft_effect {
 	u32 writes;
 	bool mangles;	/* tests may come out differently afterwards */
 	bool dynamic;	/* it takes a verdict from a map */
+	bool asks;	/* it looks a key up in a named set */
 	bool traces;
 };
 
@@ -82,11 +83,13 @@ struct nft_effect {
  * @native: it is to get native code
  * @busy: the nft_set_bit() of each named set that is not worth copying
  * @left: the bytes that it may yet allocate
+ * @time: the jiffies that it may take
+ * @deadline: when those are up
  * @err: the first failure; the stages may run on after one, to no effect
  * @rules: of the chain in hand
  * @tests: of those
  * @mirrors: the sets met so far
- * @handles: from a named set's handle to its place in @mirrors
+ * @handles: from a set's handle to its place in @mirrors
  * @verdicts: of the sets
  * @spans: a stack of unfinished maps
  */
@@ -96,6 +99,8 @@ struct nft_compiler {
 	bool native;
 	u64 busy;
 	size_t left;
+	unsigned long time;
+	unsigned long deadline;
 	int err;
 	DECLARE_NFT_VEC(struct nft_decoded, rules);
 	DECLARE_NFT_VEC(struct nft_op, tests);
@@ -109,6 +114,7 @@ struct nft_compiler {
 void nft_compile(struct nft_compiler *c, const struct nft_chain *base);
 void nft_compiler_release(struct nft_compiler *c);
 void nft_program_free(struct nft_program *program);
+void nft_compile_pause(struct nft_compiler *c);
 u32 nft_compile_reach(struct nft_compiler *c, const struct nft_chain *chain);
 bool nft_compile_remember(struct nft_compiler *c, struct xarray *handles, u64 handle, u32 place);
 void *__nft_vec_add(struct nft_compiler *c, void *vec, size_t count, size_t size);

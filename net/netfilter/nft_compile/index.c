@@ -388,7 +388,7 @@ static u32 nft_level_build(struct nft_indexer *ix, struct nft_level *level)
 		layers = nft_level_take(ix, level, &choice);
 		for (layer = 0; layer < layers; layer++)
 			nft_level_add_layer(ix, level, &choice, layer);
-		cond_resched();
+		nft_compile_pause(ix->c);
 	}
 	ix->open.len = level->bounds;
 
@@ -413,7 +413,7 @@ u32 nft_index(struct nft_compiler *c)
 		nft_index_rule_bounds(&ix, rule);
 		nft_vec_push(c, &ix.rules, (struct nft_indexed){ bounds, ix.bounds.len - bounds });
 		nft_vec_push(c, &ix.members, rule);
-		cond_resched();
+		nft_compile_pause(c);
 	}
 
 	if (!c->err)

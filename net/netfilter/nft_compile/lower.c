@@ -150,6 +150,7 @@ static void nft_lower_expr(struct nft_lowering *l, const struct nft_expr *expr)
 		return;
 	}
 
+	l->c->program->asks_sets |= effect.asks;
 	if (effect.dynamic)
 		nft_lower_reach_map(l, nft_expr_priv(expr));
 	if (effect.dynamic || effect.mangles)
@@ -240,6 +241,17 @@ static void nft_lower_end_series(struct nft_lowering *l)
 	l->series = 0;
 }
 
+/* Make the start of each rule that is not indexed that of the next that is. */
+static void nft_lower_skip_starts(struct nft_compiler *c)
+{
+	u32 *start = nft_vec_push(c, &c->program->starts, U32_MAX);
+	u32 i = c->rules.len;
+
+	for (; start && i--; start--)
+		if (!c->rules.at[i].indexed)
+			start[-1] = start[0];
+}
+
 /* Add the ops of the chain in hand, whose index is @root. */
 void nft_lower(struct nft_compiler *c, u32 root, bool base)
 {
@@ -257,10 +269,11 @@ void nft_lower(struct nft_compiler *c, u32 root, bool base)
 			nft_lower_end_series(&l);
 			nft_lower_rule(&l, &c->rules.at[i]);
 		}
-		cond_resched();
+		nft_compile_pause(c);
 	}
 
 	nft_lower_end_series(&l);
+	nft_lower_skip_starts(c);
 	if (base)
 		nft_lower_op(&l, (struct nft_op){ .type = NFT_OP_POLICY });
 	else

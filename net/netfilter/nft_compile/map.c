@@ -109,7 +109,7 @@ static u32 nft_map_level(struct nft_compiler *c, const struct nft_steps *steps, 
 		nft_map_add(c, bottom, word, NFT_MAP_DEEPER | deeper);
 		if (word != U32_MAX)
 			nft_map_add(c, bottom, word + 1, last->value);
-		cond_resched();
+		nft_compile_pause(c);
 	}
 
 	return nft_map_finish(c, bottom, steps->first_word + level);

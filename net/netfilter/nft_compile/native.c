@@ -322,7 +322,8 @@ static void nft_emit_op(struct nft_jit *jit, u32 pc)
 /* R1 holds the skb, and R2 the parsed packet or else the hook's state. */
 static void nft_emit_prologue(struct nft_jit *jit)
 {
-	BUILD_BUG_ON(RUN(depth) != RUN(parsed) + 1);
+	/* One store clears these, and the depth between them. */
+	BUILD_BUG_ON(RUN(visits) != RUN(parsed) + (int)sizeof(u32));
 	BUILD_BUG_ON(offsetof(struct nft_run, pkt) || sizeof(struct nft_run) > MAX_BPF_STACK);
 
 	jit->out.stack_depth = sizeof(struct nft_run);
@@ -333,7 +334,7 @@ static void nft_emit_prologue(struct nft_jit *jit)
 		emit(jit,
 		     BPF_STX_MEM(BPF_DW, BPF_REG_FP, BPF_REG_1, RUN(pkt.skb)),
 		     BPF_STX_MEM(BPF_DW, BPF_REG_FP, BPF_REG_2, RUN(pkt.state)),
-		     BPF_ST_MEM(BPF_H, BPF_REG_FP, RUN(parsed), 0));
+		     BPF_ST_MEM(BPF_DW, BPF_REG_FP, RUN(parsed), 0));
 	nft_emit_locate(jit, NFT_PC_START);
 }
 

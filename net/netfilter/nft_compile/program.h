@@ -193,10 +193,12 @@ struct nft_program_chain {
  * @words: the keys of member tests and branches
  * @tables: maps, and lists of rules
  * @nodes: the indexes
- * @starts: the first op of each rule
+ * @starts: for each rule, and the end of each chain, the first op of the next indexed rule
  * @chains: the base chain, then those that it reaches
  * @handles: from a chain's handle to its place in @chains
  * @native: its native code, or NULL
+ * @copies_sets: it has a copy of a named set
+ * @asks_sets: it looks a named set up in place
  * @size: the bytes that it holds
  * @rcu: for freeing it
  *
@@ -211,6 +213,8 @@ struct nft_program {
 	DECLARE_NFT_VEC(struct nft_program_chain, chains);
 	struct xarray handles;
 	struct bpf_prog *native;
+	bool copies_sets;
+	bool asks_sets;
 	size_t size;
 	struct rcu_head rcu;
 };
@@ -218,11 +222,12 @@ struct nft_program {
 /**
  * struct nft_run - one packet's way through a program
  * @pkt: as expressions expect it, but only the skb and state until it is @parsed
- * @parsed: the rest of @pkt is set, and so are the next two
+ * @parsed: the rest of @pkt is set, and so are @transport and its length
  * @depth: of @stack
+ * @visits: to the nodes of indexes
  * @transport_len: how much of the transport header is linear; 0 in a later fragment
- * @transport: where it is
  * @candidate: the first op of the rule that the last search found, or U32_MAX
+ * @transport: where that header is
  * @result: the verdict that an expression gave
  * @stack: where to return to
  * @key: of a member test or branch
@@ -232,9 +237,10 @@ struct nft_run {
 	struct nft_pktinfo pkt;
 	bool parsed;
 	u8 depth;
+	u32 visits;
 	int transport_len;
-	const u8 *transport;
 	u32 candidate;
+	const u8 *transport;
 	u32 result;
 	u32 stack[NFT_JUMP_STACK_SIZE];
 	u32 key[NFT_KEY_WORDS];
@@ -267,6 +273,14 @@ static inline u32 nft_word_mask(unsigned int len)
 static inline const struct nft_map *nft_program_map(const struct nft_program *program, u32 table)
 {
 	return (const void *)&program->tables.at[table];
+}
+
+/* Returns the place that nft_compile_remember() was given, or a negative number. */
+static inline long nft_handle_find(const struct xarray *handles, u64 handle)
+{
+	void *place = handle > ULONG_MAX ? NULL : xa_load((struct xarray *)handles, handle);
+
+	return place ? (long)xa_to_value(place) : -ENOENT;
 }
 
 /* run.c, for native code. */

@@ -11,6 +11,9 @@
 
 #define NFT_ABSENT	(-1)
 
+/* A packet may visit this many nodes, and one more for each rule. */
+#define NFT_FREE_VISITS	256
+
 static __always_inline void nft_run_locate(struct nft_run *run)
 {
 	const struct nft_pktinfo *pkt = &run->pkt;
@@ -44,6 +47,7 @@ void nft_run_adopt(struct nft_run *run, const struct nft_pktinfo *pkt)
 	run->pkt = *pkt;
 	run->parsed = true;
 	run->depth = 0;
+	run->visits = 0;
 	nft_run_locate(run);
 }
 
@@ -284,6 +288,7 @@ static u32 nft_index_first(struct nft_run *run, const struct nft_program *progra
 
 	for (; ref && !(ref & 1); ref = node->next) {
 		node = &program->nodes.at[ref / 2 - 1];
+		run->visits++;
 		if (node->last < from || node->first >= best)
 			continue;
 
@@ -302,9 +307,13 @@ static u32 nft_index_first(struct nft_run *run, const struct nft_program *progra
 	return ref && ref / 2 >= from ? min(best, ref / 2) : best;
 }
 
+/* Once searches have cost a packet as much as trying every rule would, it does that instead. */
 void nft_run_search(struct nft_run *run, const struct nft_program *program, u32 root, u32 from)
 {
-	u32 rule = nft_index_first(run, program, root, from, U32_MAX);
+	u32 rule = from;
+
+	if (likely(run->visits < NFT_FREE_VISITS + program->starts.len))
+		rule = nft_index_first(run, program, root, from, U32_MAX);
 
 	run->candidate = rule == U32_MAX ? U32_MAX : program->starts.at[rule];
 }
@@ -335,13 +344,13 @@ static u32 nft_run_jump(struct nft_run *run, u32 to, u32 back)
 static u32 nft_run_enter(struct nft_run *run, const struct nft_program *program, u32 next_rule)
 {
 	const struct nft_verdict *verdict = &run->regs.verdict;
-	void *place = xa_load((struct xarray *)&program->handles, verdict->chain->handle);
+	long place = nft_handle_find(&program->handles, verdict->chain->handle);
 	bool returns = verdict->code == NFT_JUMP;
 	unsigned int result;
 	u32 start;
 
-	if (likely(place)) {
-		start = program->chains.at[xa_to_value(place)].start;
+	if (likely(place >= 0)) {
+		start = program->chains.at[place].start;
 		return returns ? nft_run_jump(run, start, next_rule) : start;
 	}
 
@@ -455,6 +464,7 @@ unsigned int nft_program_run_netdev(const struct nft_program *program, struct sk
 	nft_set_pktinfo(&run.pkt, skb, state);
 	run.parsed = false;
 	run.depth = 0;
+	run.visits = 0;
 
 	return nft_run_from(&run, program, NFT_PC_START);
 }

@@ -12,6 +12,9 @@
 /* No copy takes more than this for each word of each element. */
 #define NFT_MIRROR_WORD_COST	128
 
+/* One set may take this fraction of the compiler's time. */
+#define NFT_SET_TIME_SHARE	8
+
 /* Each answer from a set of boxes takes time in proportion to its size. */
 #define NFT_MAX_BOXES		16384
 
@@ -138,12 +141,19 @@ static int nft_verdict_compare(const void *left, const void *right)
 	return a->chain->handle < b->chain->handle ? -1 : 1;
 }
 
+static int nft_verdict_compare_gently(const void *left, const void *right)
+{
+	cond_resched();
+
+	return nft_verdict_compare(left, right);
+}
+
 static void nft_survey_sort_verdicts(struct nft_survey *survey)
 {
 	struct nft_verdict *verdicts = survey->verdicts;
 	u32 i, distinct = 0;
 
-	sort(verdicts, survey->nr_verdicts, sizeof(*verdicts), nft_verdict_compare, NULL);
+	sort(verdicts, survey->nr_verdicts, sizeof(*verdicts), nft_verdict_compare_gently, NULL);
 	for (i = 0; i < survey->nr_verdicts; i++)
 		if (!distinct || nft_verdict_compare(&verdicts[distinct - 1], &verdicts[i]))
 			verdicts[distinct++] = verdicts[i];
@@ -176,6 +186,10 @@ int nft_survey_ask(struct nft_compiler *c, struct nft_survey *survey, const u32 
 	const struct nft_set_ext *ext;
 	struct nft_verdict verdict;
 	struct nft_regs regs = {};
+
+	nft_compile_pause(c);
+	if (c->err || time_is_before_jiffies(survey->deadline))
+		return -ETIME;
 
 	cpu_to_be32_array((__be32 *)regs.data, key, survey->words);
 
@@ -214,7 +228,6 @@ static bool nft_survey_step(struct nft_compiler *c, struct nft_survey *survey, c
 
 	if (value >= 0 && (!len || survey->steps.at[len - survey->words - 1] != value))
 		nft_survey_add_step(c, survey, key, survey->words, value);
-	cond_resched();
 
 	return value >= 0 && !c->err;
 }
@@ -259,6 +272,7 @@ static void nft_mirror_fill(struct nft_compiler *c, struct nft_set *set, struct 
 		.set = set,
 		.words = nft_set_can_be_copied(c, set, words) ? words : 0,
 		.boxes = nft_set_has_boxes(set),
+		.deadline = jiffies + c->time / NFT_SET_TIME_SHARE,
 	};
 
 	if (!survey.words && !nft_set_has_verdicts(set))
@@ -271,6 +285,7 @@ static void nft_mirror_fill(struct nft_compiler *c, struct nft_set *set, struct 
 	if (!c->err && survey.words)
 		mirror->copied = survey.boxes ? nft_boxes_copy(c, &survey, &mirror->map) :
 						nft_keys_copy(c, &survey, &mirror->map);
+	c->program->copies_sets |= mirror->copied && !nft_set_is_anonymous(set);
 	mirror->exact = !survey.has_effects && !(set->flags & NFT_SET_TIMEOUT);
 
 	nft_vec_free(c, &survey.keys);
@@ -280,13 +295,14 @@ static void nft_mirror_fill(struct nft_compiler *c, struct nft_set *set, struct 
 /* Returns NULL on failure. The mirror moves when another is made. */
 const struct nft_mirror *nft_mirror(struct nft_compiler *c, struct nft_set *set)
 {
-	void *known = xa_load(&c->handles, set->handle);
+	long known = nft_handle_find(&c->handles, set->handle);
 	struct nft_mirror *mirror;
 
-	if (known)
-		return c->err ? NULL : &c->mirrors.at[xa_to_value(known)];
+	if (known >= 0)
+		return c->err ? NULL : &c->mirrors.at[known];
 
-	if (!nft_set_is_anonymous(set))
+	/* An anonymous set has one user, but its verdicts may be wanted after its keys. */
+	if (!nft_set_is_anonymous(set) || nft_set_has_verdicts(set))
 		nft_compile_remember(c, &c->handles, set->handle, c->mirrors.len);
 	mirror = nft_vec_push(c, &c->mirrors, (struct nft_mirror){ .set = set });
 	if (mirror)

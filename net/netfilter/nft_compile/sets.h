@@ -11,6 +11,7 @@
  * @words: of each key; 0 if the keys are not wanted
  * @boxes: each element has a range for each field, so its last key follows its first
  * @has_effects: finding some element evaluates expressions
+ * @deadline: when to give up copying
  * @count: of the elements
  * @room: for how many
  * @keys: theirs
@@ -24,6 +25,7 @@ struct nft_survey {
 	u32 words;
 	bool boxes;
 	bool has_effects;
+	unsigned long deadline;
 	u32 count, room;
 	DECLARE_NFT_VEC(u32, keys);
 	struct nft_verdict *verdicts;

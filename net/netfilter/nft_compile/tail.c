@@ -39,6 +39,7 @@ static struct nft_effect nft_lookup_effect(const struct nft_lookup *lookup)
 	return (struct nft_effect){
 		.reads = nft_regs_mask(lookup->sreg, lookup->set->klen),
 		.dynamic = lookup->dreg_set && lookup->dreg == NFT_REG_VERDICT,
+		.asks = !nft_set_is_anonymous(lookup->set),
 	};
 }
 
@@ -66,6 +67,7 @@ struct nft_effect nft_expr_effect(const struct nft_expr *expr)
 	return (struct nft_effect){
 		.reads = U32_MAX,
 		.mangles = !nft_expr_is_one_of(expr, readers),
+		.asks = ops->eval == nft_objref_map_eval,
 	};
 }
 
@@ -80,6 +82,7 @@ struct nft_effect nft_tail_effect(const struct nft_expr *expr, const struct nft_
 		all.writes |= one.writes;
 		all.mangles |= one.mangles;
 		all.dynamic |= one.dynamic;
+		all.asks |= one.asks;
 		all.traces |= one.traces;
 	}
 
