@@ -9,12 +9,13 @@ STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: help demo test bench lint programs flags-user flags-tree flags-bpf
+.PHONY: help demo test test-nft bench lint programs flags-user flags-tree flags-bpf
 .DELETE_ON_ERROR:
 
 help:
 	@echo 'make demo     boot the hookchain kernel and show a pipeline at work'
 	@echo 'make test     run the tests in booted kernels (KERNEL=debug: under KASAN and lockdep)'
+	@echo 'make test-nft compare compiled and interpreted nft chains on a million packets'
 	@echo 'make bench    measure the packet path beside the stock kernel'
 	@echo 'make lint     run the linters and the type checks'
 	@echo 'make hookctl  build only hookctl, and print where it is'
@@ -24,6 +25,12 @@ demo:
 
 test:
 	@selftests/run $(if $(KERNEL),--kernel $(KERNEL))
+
+SEEDS ?= 1000
+FIRST_SEED ?= 1
+test-nft:
+	@scripts/vm --cpus 1 --timeout 0 --append 'norandmaps rcupdate.rcu_expedited=1' -- \
+		env FIRST_SEED=$(FIRST_SEED) SEEDS=$(SEEDS) selftests/nft_diff.sh engines_agree
 
 bench:
 	@bench/run $(BENCH_FLAGS)
@@ -56,7 +63,7 @@ programs: $(PROGRAMS)
 
 # How scripts/lint is to read each group of sources.
 flags-user:
-	@echo $(TOOLS_CPPFLAGS) -I$(TREE_LIBBPF)/include
+	@echo $(TOOLS_CPPFLAGS) -I$(TREE_LIBBPF)/include -I$(NFT_UAPI)
 flags-tree:
 	@echo $(UPSTREAM_CPPFLAGS)
 flags-bpf:
