@@ -113,12 +113,24 @@ address_set()
 	chains "ip saddr { $set } drop"
 }
 
-# ruleset NAME: a file of rulesets/, whose chain "main" becomes the base chain.
-ruleset()
+# load_main TEXT: its chain "main" becomes the base chain.
+load_main()
 {
 	load_ruleset "add table netdev bench
 		add chain netdev bench main { type filter hook $point device $dev priority 0; }
-		$(<"$here/rulesets/$1.nft")"
+		$1"
+}
+
+# ruleset NAME: a file of rulesets/.
+ruleset()
+{
+	load_main "$(<"$here/rulesets/$1.nft")"
+}
+
+# The ruleset that goes with the row's traffic.
+site()
+{
+	load_main "$("$here/sites/$traffic")"
 }
 
 # elsewhere COMMAND...: hook another device.

@@ -3,7 +3,8 @@
 # The rows of the packet path: row NAME TRAFFIC VERDICT TARGET SETUP
 #
 # VERDICT is what every packet must meet: pass, drop, redirect, or miss, which is
-# pass, from hooks that are first shown to drop a hostile packet.
+# pass, from hooks that are first shown to drop a hostile packet. With mixed, as
+# many must pass as the traffic's file in sites/ says.
 # TARGET is the least stock/ours. A row that stock cannot run has a + instead, and then
 # perhaps the most that it may add to our bare device: +60 instructions, or +5%.
 
@@ -81,6 +82,12 @@ row parse_clsbpf	ipv4 miss -	'clsbpf parse'
 row rules_edge		ipv4 miss -	'ruleset edge'
 row rules_services	ipv4 miss -	'ruleset services'
 row rules_maps		ipv4 miss -	'ruleset maps'
+
+row site_scrubber	scrubber mixed 3	site
+row site_blocklist	blocklist mixed 3	site
+row site_tenants	tenants mixed 3		site
+row site_policies	policies mixed 3	site
+row site_qos		qos mixed 3		site
 
 row unused_ipv6		ipv6 pass -	:
 row ipv6_parse		ipv6 miss -	'tcx parse'

@@ -11,10 +11,7 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
-#include <libmnl/libmnl.h>
-#include <linux/rtnetlink.h>
 #include <math.h>
-#include <net/if.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -24,6 +21,8 @@
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "reached.h"
 
 #define POLL_US 2000
 
@@ -161,32 +160,6 @@ static double ns_per_packet(unsigned long *sent)
 	return 1000.0 * total_us / total;
 }
 
-/* The frames are for another host, which is the first thing that IPv4 and IPv6 count. */
-static unsigned long reached_ip(void)
-{
-	struct mnl_socket *sock = mnl_socket_open(NETLINK_ROUTE);
-	struct rtnl_link_stats64 stats;
-	struct if_stats_msg *request;
-	struct nlmsghdr *msg;
-	char buf[4096];
-
-	msg = mnl_nlmsg_put_header(buf);
-	msg->nlmsg_type = RTM_GETSTATS;
-	msg->nlmsg_flags = NLM_F_REQUEST;
-	request = mnl_nlmsg_put_extra_header(msg, sizeof(*request));
-	request->ifindex = if_nametoindex(dev);
-	request->filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64);
-
-	if (!sock || mnl_socket_sendto(sock, msg, msg->nlmsg_len) < 0 ||
-	    mnl_socket_recvfrom(sock, buf, sizeof(buf)) < 0 || msg->nlmsg_type != RTM_NEWSTATS)
-		errx(1, "cannot read the counters of %s", dev);
-	mnl_socket_close(sock);
-
-	memcpy(&stats, mnl_attr_get_payload(mnl_nlmsg_get_payload_offset(msg, sizeof(*request))),
-	       sizeof(stats));
-	return stats.rx_otherhost_dropped;
-}
-
 int main(int argc, char **argv)
 {
 	unsigned long sent = 0, before;
@@ -203,7 +176,7 @@ int main(int argc, char **argv)
 	for (int cpu = 0; cpu < cpus; cpu++)
 		add_sender(cpu, argv + 5);
 
-	before = reached_ip();
+	before = reached_ip(dev);
 	for (int runs = atoi(argv[4]); runs > 0; runs--) {
 		double ns;
 
@@ -212,6 +185,6 @@ int main(int argc, char **argv)
 		if (ns < best)
 			best = ns;
 	}
-	printf("%lu %lu %.1f\n", sent, reached_ip() - before, best);
+	printf("%lu %lu %.1f\n", sent, reached_ip(dev) - before, best);
 	return 0;
 }

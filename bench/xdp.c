@@ -18,12 +18,14 @@
 /* The kernel takes a count and not a time. A frame needs about half a microsecond. */
 #define FRAMES_PER_MS 2048
 
+/* The IP header is aligned, as in a driver's buffer. */
 struct frame {
+	char headroom[2];
 	struct ethhdr eth;
 	struct iphdr ip;
 	struct udphdr udp;
 	char data[18];
-} __attribute__((packed));
+};
 
 static unsigned int ns_per_frame(int prog, int port, int count)
 {
@@ -32,12 +34,12 @@ static unsigned int ns_per_frame(int prog, int port, int count)
 		.ip = {
 			.version = 4,
 			.ihl = 5,
-			.tot_len = htons(sizeof(frame) - ETH_HLEN),
+			.tot_len = htons(ETH_ZLEN - ETH_HLEN),
 			.protocol = IPPROTO_UDP,
 		},
 		.udp = { .dest = htons(port) },
 	};
-	LIBBPF_OPTS(bpf_test_run_opts, opts, .data_in = &frame, .data_size_in = sizeof(frame),
+	LIBBPF_OPTS(bpf_test_run_opts, opts, .data_in = &frame.eth, .data_size_in = ETH_ZLEN,
 		    .repeat = count, .flags = BPF_F_TEST_XDP_LIVE_FRAMES);
 
 	if (bpf_prog_test_run_opts(prog, &opts))
