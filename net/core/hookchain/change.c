@@ -316,12 +316,22 @@ static void hookchain_point_announce(struct hookchain_point *point)
 {
 	struct net *net = dev_net(point->dev);
 
-	if (point->dev->reg_state > NETREG_UNREGISTERING || !hookchain_point_has_news(point))
+	if (point->dev->reg_state > NETREG_UNREGISTERING)
 		return;
 
 	if (hookchain_nl_has_listeners(net))
 		hookchain_point_report(point, hookchain_nl_notify, net);
 	hookchain_dev_advance(point->dev, point->id);
+}
+
+/* A whole change, for an entry that was changed in place, in a way that no pipeline shows. */
+void hookchain_entry_announce(struct hookchain_point *point, struct hookchain_entry *entry)
+{
+	lockdep_assert_held(&hookchain_mutex);
+
+	entry->link.event = HOOKCHAIN_EVENT_UPDATE;
+	hookchain_point_announce(point);
+	entry->link.event = HOOKCHAIN_NO_EVENT;
 }
 
 static void hookchain_point_settle(struct hookchain_point *point, bool commit)
@@ -372,7 +382,8 @@ static void hookchain_change_publish(struct hookchain_change *change)
 		hookchain_standing_report(hn, hookchain_nl_notify, hn->net);
 
 	list_for_each_entry(point, &change->points, change.node) {
-		hookchain_point_announce(point);
+		if (hookchain_point_has_news(point))
+			hookchain_point_announce(point);
 		cond_resched();
 	}
 }

@@ -406,6 +406,7 @@ int hookchain_change_prepare(struct hookchain_change *change);
 int hookchain_point_report(const struct hookchain_point *point, hookchain_tell_t *tell,
 			   void *context);
 bool hookchain_point_has_news(const struct hookchain_point *point);
+void hookchain_entry_announce(struct hookchain_point *point, struct hookchain_entry *entry);
 int hookchain_standing_report(const struct hookchain_net *hn, hookchain_tell_t *tell,
 			      void *context);
 int hookchain_change_finish(struct hookchain_change *change, int err);

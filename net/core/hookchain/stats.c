@@ -147,9 +147,27 @@ static void hookchain_stats_add(const struct hookchain_pipeline *pipeline, bool 
 	hookchain_stats_add_skips(pipeline, retired);
 }
 
+static bool hookchain_stats_are_zero(const struct hookchain_pipeline *pipeline)
+{
+	unsigned int i, len;
+	int cpu;
+
+	for (i = 0; i < pipeline->len; i += len) {
+		len = min(pipeline->len - i, HOOKCHAIN_COUNTS_CHUNK);
+		for_each_possible_cpu(cpu)
+			if (memchr_inv(per_cpu_ptr(pipeline->slots[i].counts, cpu), 0,
+				       len * sizeof(struct hookchain_counts)))
+				return false;
+	}
+
+	return true;
+}
+
+/* In a burst of changes, most pipelines go before a packet has met them. */
 void hookchain_stats_retire(const struct hookchain_pipeline *pipeline)
 {
-	hookchain_stats_add(pipeline, true);
+	if (!hookchain_stats_are_zero(pipeline))
+		hookchain_stats_add(pipeline, true);
 }
 
 u64 hookchain_stats_seen(const struct hookchain_stats *stats)
