@@ -13,12 +13,18 @@
 
 struct bpf_mprog_entry;
 struct bpf_prog;
+struct flow_match;
 struct nf_hook_ops;
 struct nft_chain;
 struct Qdisc;
+struct tc_action;
+struct tc_matchall_pcnt;
+struct tc_u32_sel;
 struct tcf_block;
 struct tcf_chain;
+struct tcf_exts;
 struct tcf_proto;
+struct tcf_result;
 
 /* The ways to reach a point that skip some of its entries. */
 enum hookchain_path {
@@ -169,10 +175,19 @@ int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool
 int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack *extack);
 int hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held, struct netlink_ext_ack *extack);
 void hookchain_tc_recount(struct tcf_proto *tp, bool rtnl_held);
+void hookchain_tc_u32_rule(struct tcf_proto *tp, const struct tc_u32_sel *sel);
+void hookchain_tc_flower_rule(struct tcf_proto *tp, const struct flow_match *match);
+void hookchain_tc_matchall_rule(struct tcf_proto *tp, const struct tcf_exts *exts, u32 classid,
+				struct tc_matchall_pcnt __percpu *counts);
+void hookchain_tc_arm_txqueue(void);
 void hookchain_tc_unlink(struct tcf_proto *tp);
 void hookchain_tc_flush(struct tcf_chain *chain);
 int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ext_ack *extack);
 bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack *extack);
+
+/* tc provides this one. */
+int tcf_action_resume(struct sk_buff *skb, struct tc_action **actions, int nr_actions,
+		      struct tcf_result *res, int first_ret);
 
 #else
 
@@ -209,6 +224,12 @@ static inline int hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held,
 }
 
 static inline void hookchain_tc_recount(struct tcf_proto *tp, bool rtnl_held) {}
+static inline void hookchain_tc_u32_rule(struct tcf_proto *tp, const struct tc_u32_sel *sel) {}
+static inline void hookchain_tc_flower_rule(struct tcf_proto *tp, const struct flow_match *match) {}
+static inline void hookchain_tc_matchall_rule(struct tcf_proto *tp, const struct tcf_exts *exts,
+					      u32 classid,
+					      struct tc_matchall_pcnt __percpu *counts) {}
+static inline void hookchain_tc_arm_txqueue(void) {}
 static inline void hookchain_tc_unlink(struct tcf_proto *tp) {}
 static inline void hookchain_tc_flush(struct tcf_chain *chain) {}
 

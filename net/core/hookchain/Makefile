@@ -8,10 +8,10 @@ hookchain-y := main.o run.o stats.o order.o terms.o pipeline.o entry.o line.o po
 	       outside.o netlink_details.o \
 	       upkeep.o drain.o standing.o device.o tcx.o native.o filter.o module.o \
 	       request.o netlink.o netlink_gen.o netlink_parse.o netlink_put.o netlink_dump.o
-hookchain-$(CONFIG_NET_CLS_ACT) += tc.o tc_entry.o tc_guard.o tc_rules.o tc_run.o
+hookchain-$(CONFIG_NET_CLS_ACT) += tc.o tc_entry.o tc_guard.o tc_rules.o tc_run.o tc_screen.o
 hookchain-$(CONFIG_NETFILTER) += nft.o
-hookchain-$(CONFIG_HOOKCHAIN_JIT) += emit.o
-hookchain-$(CONFIG_HOOKCHAIN_JIT) += jit.o jit_state.o jit_stub.o
+hookchain-$(CONFIG_HOOKCHAIN_JIT) += emit.o jit.o jit_state.o jit_stub.o \
+				     $(if $(CONFIG_NET_CLS_ACT),jit_tc.o)
 
 # The generated list of multicast groups lacks the permission that netlink.c gives it.
 CFLAGS_netlink_gen.o += -Wno-unused-const-variable

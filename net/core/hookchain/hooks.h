@@ -50,8 +50,12 @@ hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 	run.progress = (struct hookchain_progress){};
 
 	fate = hookchain_code_call(code, skb, &run);
-	if (unlikely(fate >= HOOKCHAIN_STOP_BEFORE))
-		fate = hookchain_run_on(skb, pipeline, &run, fate);
+	if (fate != HOOKCHAIN_FATE_PASSED) {
+		/* Keep the test above, which serves the caller too. */
+		barrier();
+		if (unlikely(fate >= HOOKCHAIN_STOP_BEFORE))
+			fate = hookchain_run_on(skb, pipeline, &run, fate);
+	}
 
 	bpf_net_ctx_clear(context);
 	rcu_read_unlock();
@@ -134,7 +138,7 @@ static __always_inline bool hookchain_egress(struct sk_buff *skb, struct net_dev
 
 	hookchain_egress_enter(skb);
 	pipeline = rcu_dereference_bh(dev->hookchain_egress);
-	if (pipeline && pipeline->has_tc) {
+	if (pipeline && static_branch_unlikely(&hookchain_txqueue_key) && pipeline->has_tc) {
 		outer = netdev_xmit_skip_txqueue(false);
 		fate = hookchain_egress_run(skb, pipeline);
 		*skip_txq = netdev_xmit_skip_txqueue(outer);

@@ -15,98 +15,13 @@
 
 #include "jit.h"
 
-static void emit_call_prog(struct hookchain_jit *jit, const struct bpf_prog *prog)
-{
-	jit->failed |= !prog->jited;
-	emit(jit, BPF_MOV64_REG(BPF_REG_1, REG_SKB));
-	emit_call(jit, prog->bpf_func);
-}
-
-static void emit_stop_unless(struct hookchain_jit *jit, unsigned int index, int go_on,
-			     enum hookchain_stub_type type)
-{
-	hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_0, go_on, 0), index, type);
-}
-
-static void emit_cls_bpf(struct hookchain_jit *jit, unsigned int index, const struct bpf_prog *prog,
-			 u16 classid)
-{
-	unsigned int untyped, stamped;
-
-	emit(jit, BPF_ST_MEM(BPF_H, REG_SKB, SKB_CLASSID, classid));
-	emit_call_prog(jit, prog);
-
-	/* A packet with no timestamp is left with no timestamp type. */
-	emit(jit,
-	     BPF_LDX_MEM(BPF_B, BPF_REG_1, REG_SKB, SKB_BF_MONO_TC_OFFSET),
-	     BPF_ALU32_IMM(BPF_AND, BPF_REG_1, SKB_TSTAMP_TYPE_MASK));
-	untyped = emit_jump(jit, BPF_JMP32_IMM(BPF_JEQ, BPF_REG_1, 0, 0));
-	emit(jit, BPF_LDX_MEM(BPF_DW, BPF_REG_1, REG_SKB, SKB(tstamp)));
-	stamped = emit_jump(jit, BPF_JMP_IMM(BPF_JNE, BPF_REG_1, 0, 0));
-	hookchain_emit_bits(jit, SKB_BF_MONO_TC_OFFSET, SKB_TSTAMP_TYPE_MASK, false);
-	land(jit, untyped);
-	land(jit, stamped);
-
-	emit_stop_unless(jit, index, TC_ACT_UNSPEC, STUB_CLS_BPF);
-}
-
-static void emit_classify(struct hookchain_jit *jit, unsigned int index, const void *function,
-			  const void *argument)
-{
-	emit(jit,
-	     BPF_MOV64_REG(BPF_REG_1, REG_SKB),
-	     BPF_LD_POINTER(BPF_REG_2, argument),
-	     BPF_MOV64_REG(BPF_REG_3, REG_RUN),
-	     BPF_ALU64_IMM(BPF_ADD, BPF_REG_3, RUN(tc_result)));
-	emit_call(jit, function);
-	hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JSGE, BPF_REG_0, 0, 0), index, STUB_RESULT);
-}
-
-static const struct bpf_prog *hookchain_jit_direct_prog(const struct hookchain_jit *jit,
-							unsigned int index, u32 *classid)
-{
-	if (!IS_ENABLED(CONFIG_NET_CLS_ACT) || jit->pipeline->slots[index].op != HOOKCHAIN_OP_TC)
-		return NULL;
-
-	return hookchain_tc_direct_prog(jit->pipeline->layout->rows[index].entry, classid);
-}
-
-static void emit_tc(struct hookchain_jit *jit, unsigned int index)
-{
-	const struct tcf_proto *tp = jit->pipeline->slots[index].tc.tp;
-	bool any = tp->protocol == htons(ETH_P_ALL);
-	const struct bpf_prog *prog;
-	unsigned int other = 0;
-	u32 classid;
-
-	/* As skb_protocol() has it. An action may have changed it. */
-	if (!any) {
-		emit(jit,
-		     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, SKB(protocol)),
-		     BPF_LDX_MEM(BPF_W, BPF_REG_2, REG_SKB, SKB(vlan_all)),
-		     BPF_JMP32_IMM(BPF_JEQ, BPF_REG_2, 0, 1),
-		     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, SKB(vlan_proto)));
-		other = emit_jump(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_1,
-						     (__force u16)tp->protocol, 0));
-	}
-
-	prog = hookchain_jit_direct_prog(jit, index, &classid);
-	if (prog)
-		emit_cls_bpf(jit, index, prog, classid);
-	else
-		emit_classify(jit, index, tp->classify, tp);
-
-	if (!any)
-		land(jit, other);
-}
-
 static void emit_filter(struct hookchain_jit *jit, unsigned int index)
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
 	const struct bpf_prog *prog = hookchain_filter_prog(slot->filter, jit->dev);
 
 	if (!prog) {
-		jit->failed = true;
+		jit->out.failed = true;
 		return;
 	}
 
@@ -135,10 +50,9 @@ static void emit_slot(struct hookchain_jit *jit, unsigned int index)
 			emit_stop_unless(jit, index, TCX_NEXT, STUB_RESULT);
 		break;
 	case HOOKCHAIN_OP_TC:
-		emit_tc(jit, index);
-		break;
 	case HOOKCHAIN_OP_TC_SPAN:
-		emit_classify(jit, index, TC_FUNCTION(hookchain_tc_span), slot->tc.span);
+		if (IS_ENABLED(CONFIG_NET_CLS_ACT))
+			hookchain_emit_tc(jit, index);
 		break;
 	case HOOKCHAIN_OP_NFT:
 		emit(jit,
@@ -167,7 +81,7 @@ static void emit_slot(struct hookchain_jit *jit, unsigned int index)
 		emit_stop_unless(jit, index, HOOKCHAIN_VERDICT_CONT, STUB_RESULT);
 		break;
 	default:
-		jit->failed = true;
+		jit->out.failed = true;
 	}
 }
 
@@ -175,7 +89,7 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 {
 	const struct hookchain_slot *slot = &jit->pipeline->slots[index];
 	struct hookchain_jit_state want = PLAIN_STATE;
-	const struct bpf_prog *prog;
+	const struct bpf_prog *prog = NULL;
 	u32 classid;
 
 	want.tag = jit->pipeline->tagged ? slot->tag : UNKNOWN;
@@ -185,8 +99,10 @@ static struct hookchain_jit_state hookchain_jit_needs(struct hookchain_jit *jit,
 		return want;
 	}
 
-	prog = slot->op == HOOKCHAIN_OP_TCX || slot->op == HOOKCHAIN_OP_BPF ?
-	       slot->prog : hookchain_jit_direct_prog(jit, index, &classid);
+	if (slot->op == HOOKCHAIN_OP_TCX || slot->op == HOOKCHAIN_OP_BPF)
+		prog = slot->prog;
+	else if (IS_ENABLED(CONFIG_NET_CLS_ACT) && slot->op == HOOKCHAIN_OP_TC)
+		prog = hookchain_tc_direct_prog(hookchain_jit_entry(jit, index), &classid);
 
 	want.tc = hookchain_slot_is_tc(slot);
 	jit->after_tc |= want.tc;
@@ -229,8 +145,8 @@ static void emit_step(struct hookchain_jit *jit, unsigned int index)
 	struct hookchain_jit_start *start;
 	unsigned int over;
 
-	/* A slot adds at most four stubs, and each ramp at most three. */
-	if (jit->nr_stubs > MAX_STUBS - 3 * HOOKCHAIN_MAX_RESUMABLE - 4) {
+	/* A slot adds at most five stubs, and each ramp at most three. */
+	if (jit->nr_stubs > MAX_STUBS - 3 * HOOKCHAIN_MAX_RESUMABLE - 5) {
 		over = emit_jump(jit, BPF_JMP32_A(0));
 		hookchain_emit_stubs(jit);
 		land(jit, over);
@@ -245,7 +161,7 @@ static void emit_step(struct hookchain_jit *jit, unsigned int index)
 		jit->state.tc &= !slot->off && hookchain_slot_is_tc(slot);
 		start = &jit->starts[jit->nr_starts++];
 		start->index = index;
-		start->label = jit->len;
+		start->label = jit->out.len;
 		start->state = jit->state;
 	}
 
@@ -264,7 +180,7 @@ static void emit_ramps(struct hookchain_jit *jit)
 		if (i + 1 < jit->nr_starts)
 			other = emit_jump(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_1, start->index, 0));
 
-		start->ramp = jit->len;
+		start->ramp = jit->out.len;
 		jit->state = PLAIN_STATE;
 		emit_checks(jit, start->index);
 		hookchain_emit_state(jit, start->index, start->state);
@@ -286,22 +202,24 @@ static bool hookchain_jit_has_starts(const struct hookchain_pipeline *pipeline)
 	return false;
 }
 
-static void emit_pipeline(struct hookchain_jit *jit)
+static void emit_pipeline(struct hookchain_emitter *out)
 {
+	struct hookchain_jit *jit = container_of(out, struct hookchain_jit, out);
 	const struct hookchain_pipeline *pipeline = jit->pipeline;
 	bool has_starts = hookchain_jit_has_starts(pipeline);
 	unsigned int i, elsewhere = 0;
 
-	jit->len = 0;
 	jit->nr_starts = 0;
 	jit->after_tc = false;
 	jit->state = PLAIN_STATE;
 	jit->state.nf_skip_egress = 1;	/* by hookchain_code_call() */
 
-	emit(jit, BPF_MOV64_REG(REG_SKB, BPF_REG_1), BPF_MOV64_REG(REG_RUN, BPF_REG_2));
+	emit(jit, BPF_MOV64_REG(REG_SKB, BPF_REG_1));
+	if (pipeline->has_tc)
+		emit(jit, BPF_MOV64_REG(REG_RUN, BPF_REG_2));
 	if (has_starts) {
 		emit(jit,
-		     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_RUN, RUN(progress.start)),
+		     BPF_LDX_MEM(BPF_H, BPF_REG_1, BPF_REG_2, RUN(progress.start)),
 		     BPF_JMP32_IMM(BPF_JEQ, BPF_REG_1, 0, 1));
 		elsewhere = emit_jump(jit, BPF_JMP32_A(0));
 	}
@@ -315,35 +233,6 @@ static void emit_pipeline(struct hookchain_jit *jit)
 		emit_ramps(jit);
 	}
 	hookchain_emit_stubs(jit);
-}
-
-static struct bpf_prog *hookchain_jit_generate(struct hookchain_jit *jit)
-{
-	struct bpf_prog *prog;
-	int err = 0;
-
-	emit_pipeline(jit);
-	prog = jit->failed ? NULL : bpf_prog_alloc(bpf_prog_size(jit->len), 0);
-	if (!prog)
-		return NULL;
-
-	jit->insns = prog->insnsi;
-	emit_pipeline(jit);
-
-	/* Without a type it would count as classic BPF. */
-	prog->type = BPF_PROG_TYPE_SCHED_CLS;
-	prog->len = jit->len;
-	prog->aux->stack_depth = jit->after_tc ? STACK_DEPTH : 0;
-	strscpy(prog->aux->name, "hookchain");
-
-	if (!jit->failed)
-		prog = bpf_prog_select_runtime(prog, &err);
-	if (!err && prog->jited)
-		return prog;
-
-	bpf_prog_free(prog);
-
-	return NULL;
 }
 
 /* On any failure the pipeline goes on running in the C loop. */
@@ -362,12 +251,11 @@ void hookchain_jit_compile(const struct hookchain_point *point)
 	jit->ingress = point->id == HOOKCHAIN_POINT_INGRESS;
 	jit->flagged = static_key_enabled(&hookchain_bypass_key);
 	jit->pipeline = pipeline;
-	prog = hookchain_jit_generate(jit);
+	prog = hookchain_code_generate(&jit->out, "hookchain", emit_pipeline);
 	kvfree(jit);
 	if (!prog)
 		return;
 
-	bpf_prog_kallsyms_add(prog);
 	pipeline->layout->code = prog;
 	/* Pairs with the call through the pointer that hookchain_code() read. */
 	smp_store_release(&pipeline->code, prog->bpf_func);

@@ -1,16 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Emitting eBPF. It is done twice: once to measure and find the labels, and once to write. */
+/* What the files that generate a pipeline's code share. */
 #ifndef _HOOKCHAIN_JIT_H
 #define _HOOKCHAIN_JIT_H
+
+#include <net/hookchain_emit.h>
 
 #include "core.h"
 
 #define REG_SKB		BPF_REG_6
-#define REG_RUN		BPF_REG_7
+#define REG_RUN		BPF_REG_7	/* only with tc: the JIT saves each register in use */
 
 #define SKB(field)	offsetof(struct sk_buff, field)
 #define RUN(field)	offsetof(struct hookchain_run, field)
 #define SKB_CLASSID	(SKB(cb) + offsetof(struct qdisc_skb_cb, tc_classid))
+
+struct hookchain_bit {
+	int offset;
+	u8 mask;
+};
+
+/* A bit-field has no offsetof(). */
+#define SKB_BIT(field) ({ \
+	static const struct sk_buff __probe = { .field = 1 }; \
+	const u8 *__byte = memchr_inv(&__probe, 0, sizeof(__probe)); \
+	(struct hookchain_bit){ __byte - (const u8 *)&__probe, *__byte }; \
+})
 
 /* The stack holds the part of tc's cb that a program's data pointers overlay. */
 #define STACK_DEPTH	(2 * sizeof(u64))
@@ -38,6 +52,7 @@ enum hookchain_stub_type {
 	STUB_BYPASSED,	/* it is not to run, because of the packet's flags */
 	STUB_RESULT,	/* R0 holds its result */
 	STUB_CLS_BPF,	/* R0 holds the result of a cls_bpf filter's program */
+	STUB_ACTION,	/* R0 holds the result of a matchall filter's action */
 };
 
 /* A jump off the straight line, to code that is yet to be written. */
@@ -57,68 +72,17 @@ struct hookchain_jit_start {
 };
 
 struct hookchain_jit {
+	struct hookchain_emitter out;
 	const struct hookchain_pipeline *pipeline;
 	const struct net_device *dev;
 	bool ingress;
 	bool flagged;	/* packets may have bypass flags */
-	struct bpf_insn *insns;	/* NULL while measuring */
-	unsigned int len;
-	bool failed;
 	bool after_tc;
 	struct hookchain_jit_state state;
 	unsigned int nr_stubs, nr_starts;
 	struct hookchain_jit_stub stubs[MAX_STUBS];
 	struct hookchain_jit_start starts[HOOKCHAIN_MAX_RESUMABLE];
 };
-
-static inline void emit_insns(struct hookchain_jit *jit, const struct bpf_insn *insns,
-			      unsigned int count)
-{
-	if (jit->insns)
-		memcpy(jit->insns + jit->len, insns, count * sizeof(*insns));
-	jit->len += count;
-}
-
-#define emit(jit, ...) ({ \
-	const struct bpf_insn __insns[] = { __VA_ARGS__ }; \
-	emit_insns(jit, __insns, ARRAY_SIZE(__insns)); \
-})
-
-#define BPF_LD_POINTER(reg, pointer)	BPF_LD_IMM64(reg, (__force unsigned long)(pointer))
-
-/* Returns where the jump is, for land(). */
-static inline unsigned int emit_jump(struct hookchain_jit *jit, struct bpf_insn jump)
-{
-	emit(jit, jump);
-
-	return jit->len - 1;
-}
-
-static inline void land(struct hookchain_jit *jit, unsigned int jump)
-{
-	int distance = jit->len - jump - 1;
-
-	if (!jit->insns)
-		return;
-
-	if (jit->insns[jump].code == (BPF_JMP32 | BPF_JA))
-		jit->insns[jump].imm = distance;
-	else
-		jit->failed |= check_add_overflow(distance, 0, &jit->insns[jump].off);
-}
-
-static inline void emit_goto(struct hookchain_jit *jit, unsigned int label)
-{
-	emit(jit, BPF_JMP32_A(label - jit->len - 1));
-}
-
-static inline void emit_call(struct hookchain_jit *jit, const void *function)
-{
-	long offset = function - (void *)__bpf_call_base;
-
-	jit->failed |= offset != (s32)offset;
-	emit(jit, BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, offset));
-}
 
 /* For what exists only with tc, and is reached only then. */
 #define TC_FUNCTION(function)	PTR_IF(IS_ENABLED(CONFIG_NET_CLS_ACT), function)
@@ -131,7 +95,31 @@ void hookchain_emit_state(struct hookchain_jit *jit, unsigned int index,
 /* jit_stub.c */
 void hookchain_emit_branch(struct hookchain_jit *jit, struct bpf_insn jump, unsigned int index,
 			   enum hookchain_stub_type type);
+void hookchain_emit_count(struct hookchain_jit *jit, const void __percpu *counts, int counter);
 void hookchain_emit_end(struct hookchain_jit *jit);
 void hookchain_emit_stubs(struct hookchain_jit *jit);
+
+/* jit_tc.c */
+void hookchain_emit_tc(struct hookchain_jit *jit, unsigned int index);
+void hookchain_emit_action_end(struct hookchain_jit *jit, unsigned int index);
+
+static inline const struct hookchain_entry *hookchain_jit_entry(const struct hookchain_jit *jit,
+								unsigned int index)
+{
+	return jit->pipeline->layout->rows[index].entry;
+}
+
+static inline void emit_call_prog(struct hookchain_jit *jit, const struct bpf_prog *prog)
+{
+	jit->out.failed |= !prog->jited;
+	emit(jit, BPF_MOV64_REG(BPF_REG_1, REG_SKB));
+	emit_call(jit, prog->bpf_func);
+}
+
+static inline void emit_stop_unless(struct hookchain_jit *jit, unsigned int index, int go_on,
+				    enum hookchain_stub_type type)
+{
+	hookchain_emit_branch(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_0, go_on, 0), index, type);
+}
 
 #endif /* _HOOKCHAIN_JIT_H */

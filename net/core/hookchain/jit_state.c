@@ -7,20 +7,26 @@
 
 #define SKB_POINTER(field)	(SKB(cb) + offsetof(struct bpf_skb_data_end, field))
 
+#define REG_DATA		BPF_REG_2
+#define REG_LEN			BPF_REG_3
+
+static void emit_load_data(struct hookchain_jit *jit)
+{
+	emit(jit,
+	     BPF_LDX_MEM(BPF_DW, REG_DATA, REG_SKB, SKB(data)),
+	     BPF_LDX_MEM(BPF_W, REG_LEN, REG_SKB, SKB(len)));
+}
+
+/* Keeps REG_DATA and REG_LEN true. */
 static void emit_mac(struct hookchain_jit *jit, bool mac)
 {
-	if (!jit->ingress || jit->state.mac == mac)
-		return;
-
 	jit->state.mac = mac;
 	emit(jit,
 	     BPF_LDX_MEM(BPF_H, BPF_REG_1, REG_SKB, SKB(mac_len)),
-	     BPF_LDX_MEM(BPF_DW, BPF_REG_2, REG_SKB, SKB(data)),
-	     BPF_ALU64_REG(mac ? BPF_SUB : BPF_ADD, BPF_REG_2, BPF_REG_1),
-	     BPF_STX_MEM(BPF_DW, REG_SKB, BPF_REG_2, SKB(data)),
-	     BPF_LDX_MEM(BPF_W, BPF_REG_2, REG_SKB, SKB(len)),
-	     BPF_ALU32_REG(mac ? BPF_ADD : BPF_SUB, BPF_REG_2, BPF_REG_1),
-	     BPF_STX_MEM(BPF_W, REG_SKB, BPF_REG_2, SKB(len)));
+	     BPF_ALU64_REG(mac ? BPF_SUB : BPF_ADD, REG_DATA, BPF_REG_1),
+	     BPF_STX_MEM(BPF_DW, REG_SKB, REG_DATA, SKB(data)),
+	     BPF_ALU32_REG(mac ? BPF_ADD : BPF_SUB, REG_LEN, BPF_REG_1),
+	     BPF_STX_MEM(BPF_W, REG_SKB, REG_LEN, SKB(len)));
 }
 
 void hookchain_emit_bits(struct hookchain_jit *jit, int offset, u8 mask, bool set)
@@ -33,15 +39,14 @@ void hookchain_emit_bits(struct hookchain_jit *jit, int offset, u8 mask, bool se
 
 static void emit_nf_skip_egress(struct hookchain_jit *jit, int value)
 {
-	/* A bit-field has no offsetof(). */
-	static const struct sk_buff probe = { .nf_skip_egress = 1 };
-	const u8 *byte = memchr_inv(&probe, 0, sizeof(probe));
+	struct hookchain_bit bit;
 
 	if (value == UNKNOWN || value == jit->state.nf_skip_egress)
 		return;
 
 	jit->state.nf_skip_egress = value;
-	hookchain_emit_bits(jit, byte - (const u8 *)&probe, *byte, value);
+	bit = SKB_BIT(nf_skip_egress);
+	hookchain_emit_bits(jit, bit.offset, bit.mask, value);
 }
 
 static void emit_tag(struct hookchain_jit *jit, int tag)
@@ -73,6 +78,7 @@ static void emit_copy_pointers(struct hookchain_jit *jit, bool save)
 			     BPF_STX_MEM(BPF_DW, REG_SKB, BPF_REG_1, cb));
 	}
 	jit->state.saved = save;
+	jit->out.stack_depth = STACK_DEPTH;
 }
 
 static void emit_drop_pointers(struct hookchain_jit *jit)
@@ -91,18 +97,16 @@ static void emit_pointers(struct hookchain_jit *jit, bool save)
 		emit_copy_pointers(jit, true);
 
 	emit(jit,
-	     BPF_LDX_MEM(BPF_DW, BPF_REG_1, REG_SKB, SKB(data)),
-	     BPF_LDX_MEM(BPF_W, BPF_REG_2, REG_SKB, SKB(len)),
-	     BPF_LDX_MEM(BPF_W, BPF_REG_3, REG_SKB, SKB(data_len)),
-	     BPF_ALU32_REG(BPF_SUB, BPF_REG_2, BPF_REG_3),
-	     BPF_ALU64_REG(BPF_ADD, BPF_REG_2, BPF_REG_1),
-	     BPF_STX_MEM(BPF_DW, REG_SKB, BPF_REG_2, SKB_POINTER(data_end)),
-	     BPF_LDX_MEM(BPF_DW, BPF_REG_2, REG_SKB, SKB(head)),
-	     BPF_LDX_MEM(BPF_W, BPF_REG_3, REG_SKB, SKB(end)),
-	     BPF_ALU64_REG(BPF_ADD, BPF_REG_2, BPF_REG_3),
-	     BPF_LDX_MEM(BPF_B, BPF_REG_2, BPF_REG_2, offsetof(struct skb_shared_info, meta_len)),
-	     BPF_ALU64_REG(BPF_SUB, BPF_REG_1, BPF_REG_2),
-	     BPF_STX_MEM(BPF_DW, REG_SKB, BPF_REG_1, SKB_POINTER(data_meta)));
+	     BPF_LDX_MEM(BPF_W, BPF_REG_1, REG_SKB, SKB(data_len)),
+	     BPF_ALU32_REG(BPF_SUB, REG_LEN, BPF_REG_1),
+	     BPF_ALU64_REG(BPF_ADD, REG_LEN, REG_DATA),
+	     BPF_STX_MEM(BPF_DW, REG_SKB, REG_LEN, SKB_POINTER(data_end)),
+	     BPF_LDX_MEM(BPF_DW, BPF_REG_1, REG_SKB, SKB(head)),
+	     BPF_LDX_MEM(BPF_W, BPF_REG_4, REG_SKB, SKB(end)),
+	     BPF_ALU64_REG(BPF_ADD, BPF_REG_1, BPF_REG_4),
+	     BPF_LDX_MEM(BPF_B, BPF_REG_1, BPF_REG_1, offsetof(struct skb_shared_info, meta_len)),
+	     BPF_ALU64_REG(BPF_SUB, REG_DATA, BPF_REG_1),
+	     BPF_STX_MEM(BPF_DW, REG_SKB, REG_DATA, SKB_POINTER(data_meta)));
 	jit->state.pointers = true;
 }
 
@@ -121,7 +125,8 @@ static void emit_tc_begin(struct hookchain_jit *jit, unsigned int index)
 void hookchain_emit_state(struct hookchain_jit *jit, unsigned int index,
 			  struct hookchain_jit_state want)
 {
-	bool begin = want.tc && !jit->state.tc;
+	bool move = jit->ingress && want.mac != jit->state.mac;
+	bool begin = want.tc && !jit->state.tc, point;
 
 	if (!want.pointers || begin)
 		emit_drop_pointers(jit);
@@ -130,7 +135,12 @@ void hookchain_emit_state(struct hookchain_jit *jit, unsigned int index,
 
 	emit_tag(jit, want.tag);
 	emit_nf_skip_egress(jit, want.nf_skip_egress);
-	emit_mac(jit, want.mac);
-	if (want.pointers && !jit->state.pointers)
+
+	point = want.pointers && !jit->state.pointers;
+	if (move || point)
+		emit_load_data(jit);
+	if (move)
+		emit_mac(jit, want.mac);
+	if (point)
 		emit_pointers(jit, want.saved);
 }

@@ -25,8 +25,8 @@ static const struct hookchain_shortcut *hookchain_shortcuts(enum hookchain_op op
 {
 	static const struct hookchain_shortcut tc[] = {
 		{ TC_ACT_SHOT, HOOKCHAIN_VERDICT_DROP },
-		{ TC_ACT_REDIRECT, HOOKCHAIN_VERDICT_TAKEN },
 		{ TC_ACT_OK, HOOKCHAIN_VERDICT_OK },
+		{ TC_ACT_REDIRECT, HOOKCHAIN_VERDICT_TAKEN },
 		{}
 	}, nft[] = {
 		{ NFT_DROPPED, HOOKCHAIN_VERDICT_DROP },
@@ -47,12 +47,17 @@ static const struct hookchain_shortcut *hookchain_shortcuts(enum hookchain_op op
 	return op == HOOKCHAIN_OP_MODULE || op == HOOKCHAIN_OP_XDP ? module : tc;
 }
 
-/* BH is off, so nothing else on this CPU counts meanwhile. */
-static void emit_count(struct hookchain_jit *jit, const struct hookchain_slot *slot, int counter)
+/* Point R1 at this CPU's copy. BH is off, so nothing else uses it meanwhile. */
+static void emit_this_cpu(struct hookchain_jit *jit, const void __percpu *variable)
 {
+	emit(jit, BPF_LD_POINTER(BPF_REG_1, variable), BPF_MOV64_PERCPU_REG(BPF_REG_1, BPF_REG_1));
+}
+
+/* Add one to the u64 at offset @counter. */
+void hookchain_emit_count(struct hookchain_jit *jit, const void __percpu *counts, int counter)
+{
+	emit_this_cpu(jit, counts);
 	emit(jit,
-	     BPF_LD_POINTER(BPF_REG_1, slot->counts),
-	     BPF_MOV64_PERCPU_REG(BPF_REG_1, BPF_REG_1),
 	     BPF_LDX_MEM(BPF_DW, BPF_REG_2, BPF_REG_1, counter),
 	     BPF_ALU64_IMM(BPF_ADD, BPF_REG_2, 1),
 	     BPF_STX_MEM(BPF_DW, BPF_REG_1, BPF_REG_2, counter));
@@ -61,7 +66,7 @@ static void emit_count(struct hookchain_jit *jit, const struct hookchain_slot *s
 static void emit_count_end(struct hookchain_jit *jit, const struct hookchain_slot *slot,
 			   enum hookchain_verdict verdict)
 {
-	emit_count(jit, slot, COUNTER(ended) + verdict * sizeof(local64_t));
+	hookchain_emit_count(jit, slot->counts, COUNTER(ended) + verdict * sizeof(local64_t));
 }
 
 static void emit_return(struct hookchain_jit *jit, unsigned int value)
@@ -137,7 +142,7 @@ static void emit_ok(struct hookchain_jit *jit, const struct hookchain_jit_stub *
 		     BPF_ALU32_IMM(BPF_OR, BPF_REG_1, hookchain_slot_ok_bypass(slot)),
 		     BPF_STX_MEM(BPF_H, REG_SKB, BPF_REG_1, SKB(hookchain_bypass)));
 
-	emit_count(jit, slot, COUNTER(leapt));
+	hookchain_emit_count(jit, slot->counts, COUNTER(leapt));
 	if (next == jit->pipeline->len) {
 		emit_return(jit, HOOKCHAIN_FATE_PASSED);
 	} else {
@@ -193,6 +198,20 @@ static void emit_shortcuts(struct hookchain_jit *jit, const struct hookchain_jit
 	}
 }
 
+/* mirred's redirect. The state is plain, so nothing touches the skb, which is gone. */
+static void emit_consumed(struct hookchain_jit *jit, unsigned int index)
+{
+	unsigned int other;
+
+	if (!hookchain_has_shortcut(jit, index, HOOKCHAIN_VERDICT_TAKEN))
+		return;
+
+	other = emit_jump(jit, BPF_JMP32_IMM(BPF_JNE, BPF_REG_0, TC_ACT_CONSUMED, 0));
+	emit_count_end(jit, &jit->pipeline->slots[index], HOOKCHAIN_VERDICT_TAKEN);
+	emit_return(jit, HOOKCHAIN_FATE_TAKEN);
+	land(jit, other);
+}
+
 /* cls_bpf passes these results on, and takes any other as "go on". */
 static void emit_cls_bpf_result(struct hookchain_jit *jit, const struct hookchain_jit_stub *stub)
 {
@@ -237,7 +256,13 @@ static void emit_stub(struct hookchain_jit *jit, const struct hookchain_jit_stub
 
 	if (stub->type == STUB_CLS_BPF)
 		emit_cls_bpf_result(jit, stub);
-	emit(jit, BPF_STX_MEM(BPF_W, REG_RUN, BPF_REG_0, RUN(result)));
+	else if (hookchain_slot_is_tc(slot))
+		emit_consumed(jit, stub->index);
+	if (IS_ENABLED(CONFIG_NET_CLS_ACT) && stub->type == STUB_ACTION)
+		hookchain_emit_action_end(jit, stub->index);
+
+	emit_this_cpu(jit, &hookchain_result);
+	emit(jit, BPF_STX_MEM(BPF_W, BPF_REG_1, BPF_REG_0, 0));
 	emit_return(jit, stop | HOOKCHAIN_STOP_RESULT);
 }
 

@@ -60,6 +60,7 @@ struct hookchain_tc_qdisc {
 	struct tcf_block *block;
 	struct gnet_stats_basic_sync __percpu *bstats;
 	struct gnet_stats_queue __percpu *qstats;
+	enum skb_drop_reason drop_reason;
 };
 
 /* Consecutive filters of chain 0. The bounds move as filters come and go. */
@@ -218,7 +219,6 @@ struct hookchain_progress {
 /* One packet's way through one pipeline. Redirects nest these on the stack. */
 struct hookchain_run {
 	struct hookchain_progress progress;
-	int result;		/* the raw result of the slot at which generated code stopped */
 	enum hookchain_fate fate;
 	bool rewind;		/* a tc filter asked to reclassify */
 	u64 skip;
@@ -233,7 +233,11 @@ struct hookchain_run {
 #define HOOKCHAIN_STOP_SHIFT	4
 #define HOOKCHAIN_STOP_MASK	((1 << HOOKCHAIN_STOP_SHIFT) - 1)
 
+/* The raw result that goes with HOOKCHAIN_STOP_RESULT. Most code then needs no run. */
+DECLARE_PER_CPU(int, hookchain_result);
+
 DECLARE_STATIC_KEY_FALSE(hookchain_bypass_key);
+DECLARE_STATIC_KEY_FALSE(hookchain_txqueue_key);
 
 extern struct hookchain_pipeline hookchain_closed;
 

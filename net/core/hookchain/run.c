@@ -15,7 +15,9 @@
 DEFINE_STATIC_KEY_FALSE(hookchain_ingress_key);
 DEFINE_STATIC_KEY_FALSE(hookchain_egress_key);
 EXPORT_SYMBOL_GPL(hookchain_egress_key);
+DEFINE_STATIC_KEY_FALSE(hookchain_txqueue_key);
 
+DEFINE_PER_CPU(int, hookchain_result);
 static DEFINE_PER_CPU(struct hookchain_counts, hookchain_closed_counts);
 
 /* Published while a point must drop everything, so that doing so needs no memory. */
@@ -475,7 +477,8 @@ hookchain_settle(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 	enum hookchain_verdict verdict;
 
 	if ((stop & HOOKCHAIN_STOP_MASK) == HOOKCHAIN_STOP_RESULT) {
-		verdict = hookchain_judge(skb, pipeline, run, slot, run->result);
+		verdict = hookchain_judge(skb, pipeline, run, slot,
+					  this_cpu_read(hookchain_result));
 	} else if ((stop & HOOKCHAIN_STOP_MASK) == HOOKCHAIN_STOP_BYPASSED) {
 		slot--;
 		verdict = HOOKCHAIN_VERDICT_CONT;

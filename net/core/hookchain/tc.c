@@ -57,7 +57,12 @@ static int hookchain_tc_binding_add(struct hookchain_change *change, struct tcf_
 	if (!binding)
 		return -ENOMEM;
 
-	binding->hot = (struct hookchain_tc_qdisc){ tcf, qdisc->cpu_bstats, qdisc->cpu_qstats };
+	binding->hot = (struct hookchain_tc_qdisc){
+		.block = tcf,
+		.bstats = qdisc->cpu_bstats,
+		.qstats = qdisc->cpu_qstats,
+		.drop_reason = hookchain_drop_reason(id == HOOKCHAIN_POINT_INGRESS),
+	};
 	binding->block = block;
 	binding->point = point;
 	binding->qdisc = qdisc;
@@ -184,13 +189,15 @@ int hookchain_tc_link(struct tcf_proto *tp)
 		goto err_free;
 
 	filter->tp = tp;
+	hookchain_tc_screen_init(&filter->screen, tp->ops->kind);
 	filter->level = hookchain_level(tcf->net, NULL);
 	hookchain_tc_name(filter, "");
 	list_add_tail(&filter->node, next ? &next->hookchain->node : &block->filters);
 
 	err = hookchain_tc_commit(block, filter, true, HOOKCHAIN_NEED_BUILDING);
 	if (!err) {
-		WRITE_ONCE(tp->hookchain, filter);
+		/* Packets that walk a span look for the screen here. */
+		smp_store_release(&tp->hookchain, filter);
 		hookchain_drain_note();
 		return 0;
 	}
@@ -255,10 +262,71 @@ int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool
 }
 EXPORT_SYMBOL_GPL(hookchain_tc_program);
 
+/**
+ * hookchain_tc_matchall_rule - a matchall filter has got its rule, which runs in software
+ * @tp: the filter
+ * @exts: the rule's actions
+ * @classid: its class
+ * @counts: its counter
+ */
+void hookchain_tc_matchall_rule(struct tcf_proto *tp, const struct tcf_exts *exts, u32 classid,
+				struct tc_matchall_pcnt __percpu *counts)
+{
+	struct hookchain_tc_binding *binding;
+	struct hookchain_tc_filter *filter;
+	struct hookchain_entry *entry;
+
+	if (!READ_ONCE(tp->hookchain) || exts->nr_actions != 1 ||
+	    exts->actions[0]->tcfa_flags & TCA_ACT_FLAGS_SKIP_SW)
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	filter = tp->hookchain;
+	if (!filter)
+		return;
+
+	filter->only.counts = counts;
+	filter->only.classid = classid;
+	/* Pairs with hookchain_tc_classify_quickly(). */
+	smp_store_release(&filter->only.action, exts->actions[0]);
+
+	/* Code that was generated while the filter was empty is right, but slow. */
+	hookchain_tc_for_each_binding(binding, tp->chain->block->hookchain) {
+		entry = hookchain_tc_entry_at(binding, tp->prio);
+		if (entry && !entry->tc.is_span && binding->point->pipeline) {
+			hookchain_jit_discard(binding->point->pipeline);
+			hookchain_upkeep_queue(binding->point);
+		}
+	}
+}
+EXPORT_SYMBOL_GPL(hookchain_tc_matchall_rule);
+
+/* An action that chooses the transmit queue is being made. From the first on, egress asks. */
+void hookchain_tc_arm_txqueue(void)
+{
+	static DEFINE_MUTEX(lock);
+
+	guard(mutex)(&lock);
+	if (static_key_enabled(&hookchain_txqueue_key))
+		return;
+
+	static_branch_enable(&hookchain_txqueue_key);
+	synchronize_net();
+}
+EXPORT_SYMBOL_GPL(hookchain_tc_arm_txqueue);
+
+static void hookchain_tc_filter_free_rcu(struct rcu_head *rcu)
+{
+	struct hookchain_tc_filter *filter = container_of(rcu, struct hookchain_tc_filter, rcu);
+
+	hookchain_tc_screen_free(&filter->screen);
+	kfree(filter);
+}
+
 static void hookchain_tc_filter_free(struct hookchain_tc_filter *filter)
 {
 	WRITE_ONCE(filter->tp->hookchain, NULL);
-	kfree_rcu(filter, rcu);
+	call_rcu(&filter->rcu, hookchain_tc_filter_free_rcu);
 }
 
 /* @tp has been unlinked, and is not yet destroyed. */

@@ -8,6 +8,7 @@
 #include <net/pkt_cls.h>
 
 #include "core.h"
+#include "tc_screen.h"
 
 /* More alike filters in a row than this are one entry. */
 #define HOOKCHAIN_TC_MAX_SINGLES	64
@@ -23,7 +24,18 @@ struct hookchain_tc_program {
 	char name[HOOKCHAIN_TC_NAME_SIZE];
 };
 
+/* All that a matchall filter with one action does. Its rule cannot be replaced, and goes
+ * only with the filter. @action is set last, and once.
+ */
+struct hookchain_tc_action {
+	struct tc_action *action;
+	struct tc_matchall_pcnt __percpu *counts;
+	u32 classid;
+};
+
 struct hookchain_tc_filter {
+	struct hookchain_tc_screen screen;
+	struct hookchain_tc_action only;
 	struct list_head node;
 	struct tcf_proto *tp;
 	int level;
@@ -75,10 +87,15 @@ static inline u32 hookchain_tc_first_prio(const struct hookchain_entry *entry)
 int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
 			bool is_new, enum hookchain_need need);
 
+/* tc_run.c */
+int hookchain_tc_action_end(struct sk_buff *skb, struct hookchain_tc_action *only,
+			    struct tcf_result *res, int result);
+
 /* tc_entry.c */
 struct hookchain_entry *hookchain_tc_entry_at(const struct hookchain_tc_binding *binding, u32 prio);
 struct hookchain_entry *hookchain_tc_absorber(const struct hookchain_tc_binding *binding,
 					      const struct hookchain_tc_filter *filter);
+void hookchain_tc_update(struct hookchain_change *change, struct hookchain_entry *entry);
 void hookchain_tc_absorb(struct hookchain_change *change, struct hookchain_entry *entry,
 			 struct hookchain_tc_filter *filter, bool is_new);
 void hookchain_tc_expel(struct hookchain_change *change, struct hookchain_entry *entry,

@@ -34,6 +34,48 @@ static bool hookchain_tc_label(const struct hookchain_entry *entry, char *buffer
 	return entry->tc.is_span;
 }
 
+static bool hookchain_tc_runs_as_code(const struct hookchain_entry *entry)
+{
+	const struct hookchain_point *point = entry->tc.binding->point;
+	const struct hookchain_pipeline *pipeline = point->pipeline;
+	unsigned int i;
+
+	/* A pipeline that is about to be published has no code yet. */
+	if (point->change.need != HOOKCHAIN_NEED_NOTHING ||
+	    hookchain_dev_mode(point->dev, point->id, pipeline) != HOOKCHAIN_MODE_JIT)
+		return false;
+
+	/* From an entry that watches the mark on, the C loop takes over. */
+	for (i = 0; pipeline->layout->sets_flags && i < pipeline->len; i++) {
+		if (pipeline->slots[i].bypass.mask && !pipeline->slots[i].off)
+			return false;
+		if (pipeline->layout->rows[i].entry == entry)
+			break;
+	}
+
+	return true;
+}
+
+/* A span counts as a lookup if any of its filters has a screen. */
+static enum hookchain_engine hookchain_tc_engine(const struct hookchain_entry *entry)
+{
+	const struct hookchain_tc_filter *filter = entry->tc.first;
+	unsigned int left;
+	u32 classid;
+
+	if (!hookchain_tc_runs_as_code(entry))
+		return HOOKCHAIN_ENGINE_STOCK;
+	if (hookchain_tc_direct_prog(entry, &classid) ||
+	    (!entry->tc.is_span && filter->only.action))
+		return HOOKCHAIN_ENGINE_NATIVE;
+
+	for (left = entry->tc.count; left; left--, filter = list_next_entry(filter, node))
+		if (hookchain_tc_screen_works(&filter->screen))
+			return HOOKCHAIN_ENGINE_LOOKUP;
+
+	return HOOKCHAIN_ENGINE_STOCK;
+}
+
 const struct hookchain_kind_ops hookchain_tc_ops = {
 	.ok_skips	= BIT(HOOKCHAIN_KIND_TC),
 	.skipped_on	= BIT(HOOKCHAIN_PATH_QDISC_BYPASS) | BIT(HOOKCHAIN_PATH_XSK) |
@@ -41,6 +83,7 @@ const struct hookchain_kind_ops hookchain_tc_ops = {
 	.load		= hookchain_tc_load,
 	.prog		= hookchain_tc_prog,
 	.label		= hookchain_tc_label,
+	.engine		= hookchain_tc_engine,
 };
 
 /* The program that generated code can call in place of the entry's classifier. */
@@ -105,6 +148,19 @@ static void hookchain_tc_set_first(struct hookchain_entry *entry, struct hookcha
 	strscpy(entry->name, first->program.name, HOOKCHAIN_TC_NAME_SIZE);
 }
 
+/* @entry has changed in place. A shared block does that to each of its devices, and only a
+ * placement can make it matter to packets, so the others stay out of the change.
+ */
+void hookchain_tc_update(struct hookchain_change *change, struct hookchain_entry *entry)
+{
+	struct hookchain_point *point = entry->tc.binding->point;
+
+	if (list_empty(&point->placements))
+		hookchain_entry_announce(point, entry);
+	else
+		hookchain_entry_update(change, point, entry, HOOKCHAIN_NEED_NOTHING);
+}
+
 /* This cannot be undone, so it comes after the change is prepared. */
 void hookchain_tc_absorb(struct hookchain_change *change, struct hookchain_entry *entry,
 			 struct hookchain_tc_filter *filter, bool is_new)
@@ -117,7 +173,7 @@ void hookchain_tc_absorb(struct hookchain_change *change, struct hookchain_entry
 		WRITE_ONCE(entry->tc.span.last_prio, prio);
 	entry->tc.count += is_new;
 
-	hookchain_entry_update(change, entry->tc.binding->point, entry, HOOKCHAIN_NEED_NOTHING);
+	hookchain_tc_update(change, entry);
 }
 
 /* Take a filter that is still in the block's list out of its entry. */
@@ -136,9 +192,10 @@ void hookchain_tc_expel(struct hookchain_change *change, struct hookchain_entry 
 	else if (filter->tp->prio == entry->tc.span.last_prio)
 		WRITE_ONCE(entry->tc.span.last_prio, list_prev_entry(filter, node)->tp->prio);
 
-	entry->tc.count--;
-	hookchain_entry_update(change, point, entry, entry->tc.count > HOOKCHAIN_TC_MAX_SINGLES ?
-			       HOOKCHAIN_NEED_NOTHING : HOOKCHAIN_NEED_TIDYING);
+	if (--entry->tc.count > HOOKCHAIN_TC_MAX_SINGLES)
+		hookchain_tc_update(change, entry);
+	else
+		hookchain_entry_update(change, point, entry, HOOKCHAIN_NEED_TIDYING);
 }
 
 /* Goes through a point's tc entries and the entries that it should have, side by side. */

@@ -67,8 +67,7 @@ static void hookchain_tc_set_ready(struct tcf_proto *tp, bool ready)
 		entry = hookchain_tc_entry_at(binding, tp->prio);
 		if (entry && !entry->tc.is_span && entry->pending == ready) {
 			entry->pending = !ready;
-			hookchain_entry_update(&change, binding->point, entry,
-					       HOOKCHAIN_NEED_NOTHING);
+			hookchain_tc_update(&change, entry);
 		}
 	}
 	hookchain_change_commit(&change, 0);

@@ -5,7 +5,7 @@
 #include <net/pkt_cls.h>
 #include <net/tc_wrapper.h>
 
-#include "pipeline.h"
+#include "tc.h"
 
 #define HOOKCHAIN_TC_MAX_RESTARTS	16
 
@@ -17,12 +17,22 @@ static __always_inline void hookchain_tc_reset(struct sk_buff *skb, struct hookc
 {
 	run->progress.tc_passes = 1;
 	run->tc_result = (struct tcf_result){};
-	if (unlikely(skb->tc_skip_classify) && !run->progress.from_ifb)
-		skb->tc_skip_classify = 0;
 	tc_skb_cb(skb)->mru = 0;
 	tc_skb_cb(skb)->post_ct = false;
-	tcf_set_drop_reason(skb, hookchain_drop_reason(skb_at_tc_ingress(skb)));
+	tcf_set_drop_reason(skb, qdisc->drop_reason);
 	bstats_update(this_cpu_ptr(qdisc->bstats), skb);
+}
+
+static noinline int hookchain_tc_begin_rare(struct sk_buff *skb, struct hookchain_run *run,
+					    const struct hookchain_tc_qdisc *qdisc)
+{
+	if (tcf_block_bypass_sw(qdisc->block) || hookchain_tc_is_under_way(skb))
+		return -EAGAIN;
+
+	skb->tc_skip_classify &= run->progress.from_ifb;
+	hookchain_tc_reset(skb, run, qdisc);
+
+	return 0;
 }
 
 /* Do what is done once before a packet's first filter. Returns -EAGAIN, having done
@@ -33,30 +43,82 @@ int hookchain_tc_begin(struct sk_buff *skb, struct hookchain_run *run,
 {
 	if (run->progress.tc_passes)
 		return 0;
-	if (unlikely(tcf_block_bypass_sw(qdisc->block) || hookchain_tc_is_under_way(skb)))
-		return -EAGAIN;
+	if (unlikely(tcf_block_bypass_sw(qdisc->block) || skb_has_extensions(skb) ||
+		     skb->tc_skip_classify))
+		return hookchain_tc_begin_rare(skb, run, qdisc);
 
 	hookchain_tc_reset(skb, run, qdisc);
 
 	return 0;
 }
 
-static __always_inline int hookchain_tc_filter(struct sk_buff *skb, const struct tcf_proto *tp,
-					       struct tcf_result *res)
+/* These two return an int, because generated code tests all of the register. */
+int hookchain_tc_u32_admits(const struct sk_buff *skb, const struct hookchain_tc_screen *screen)
 {
-	if (tp->protocol != htons(ETH_P_ALL) && tp->protocol != skb_protocol(skb, false))
+	return hookchain_tc_screen_admits(skb, screen);
+}
+
+int hookchain_tc_flower_admits(const struct sk_buff *skb, const struct hookchain_tc_screen *screen)
+{
+	return !hookchain_tc_is_plain(skb) || hookchain_tc_screen_admits(skb, screen);
+}
+
+/* Of an only action's results, just repeat, jump and goto are not the filter's as they are. */
+int hookchain_tc_action_end(struct sk_buff *skb, struct hookchain_tc_action *only,
+			    struct tcf_result *res, int result)
+{
+	if (likely(result != TC_ACT_REPEAT && result <= TC_ACT_EXT_VAL_MASK))
+		return result;
+
+	return tcf_action_resume(skb, &only->action, 1, res, result);
+}
+
+static __always_inline int hookchain_tc_act(struct sk_buff *skb, struct hookchain_tc_action *only,
+					    struct tcf_result *res)
+{
+	__this_cpu_inc(only->counts->rhit);
+	res->classid = only->classid;
+
+	return hookchain_tc_action_end(skb, only, res, tc_act(skb, only->action, res));
+}
+
+static __always_inline int hookchain_tc_classify_quickly(struct sk_buff *skb,
+							 const struct tcf_proto *tp,
+							 struct tcf_result *res)
+{
+	struct hookchain_tc_filter *filter = READ_ONCE(tp->hookchain);
+	enum hookchain_tc_screen_type type;
+
+	if (!filter)
+		return tc_classify(skb, tp, res);
+
+	type = filter->screen.type;
+	/* Pairs with hookchain_tc_matchall_rule(). */
+	if (!type && smp_load_acquire(&filter->only.action) && !skb->tc_skip_classify)
+		return hookchain_tc_act(skb, &filter->only, res);
+	if (type && (type == HOOKCHAIN_TC_SCREEN_U32 || hookchain_tc_is_plain(skb)) &&
+	    !hookchain_tc_screen_admits(skb, &filter->screen))
 		return TC_ACT_UNSPEC;
 
 	return tc_classify(skb, tp, res);
 }
 
-static int hookchain_tc_walk(struct sk_buff *skb, const struct tcf_proto *tp, u32 last_prio,
-			     struct tcf_result *res)
+static __always_inline int hookchain_tc_filter(struct sk_buff *skb, const struct tcf_proto *tp,
+					       struct tcf_result *res, bool quickly)
+{
+	if (tp->protocol != htons(ETH_P_ALL) && tp->protocol != skb_protocol(skb, false))
+		return TC_ACT_UNSPEC;
+
+	return quickly ? hookchain_tc_classify_quickly(skb, tp, res) : tc_classify(skb, tp, res);
+}
+
+static __always_inline int __hookchain_tc_walk(struct sk_buff *skb, const struct tcf_proto *tp,
+					       u32 last_prio, struct tcf_result *res, bool quickly)
 {
 	int result;
 
 	for (; tp && tp->prio <= last_prio; tp = rcu_dereference_bh(tp->next)) {
-		result = hookchain_tc_filter(skb, tp, res);
+		result = hookchain_tc_filter(skb, tp, res, quickly);
 		if (result >= 0)
 			return result;
 	}
@@ -64,11 +126,18 @@ static int hookchain_tc_walk(struct sk_buff *skb, const struct tcf_proto *tp, u3
 	return TC_ACT_UNSPEC;
 }
 
+static int hookchain_tc_walk(struct sk_buff *skb, const struct tcf_proto *tp, u32 last_prio,
+			     struct tcf_result *res)
+{
+	return __hookchain_tc_walk(skb, tp, last_prio, res, false);
+}
+
+/* For generated code. The C loop, which is the reference, calls every classifier. */
 int hookchain_tc_span(struct sk_buff *skb, const struct hookchain_tc_span *span,
 		      struct tcf_result *res)
 {
-	return hookchain_tc_walk(skb, rcu_dereference_bh(span->first), READ_ONCE(span->last_prio),
-				 res);
+	return __hookchain_tc_walk(skb, rcu_dereference_bh(span->first), READ_ONCE(span->last_prio),
+				   res, true);
 }
 
 /* A packet that is under way takes the block's own order, to the end. */
@@ -82,6 +151,7 @@ static int hookchain_tc_carry_on(struct sk_buff *skb, struct hookchain_run *run,
 		return HOOKCHAIN_TC_END;
 
 	run->progress.tc_whole = true;
+	skb->tc_skip_classify &= run->progress.from_ifb;
 	hookchain_tc_reset(skb, run, qdisc);
 	result = tcf_classify(skb, qdisc->block, rcu_dereference_bh(chain->filter_chain),
 			      &run->tc_result, false);
@@ -95,9 +165,10 @@ int hookchain_tc_call(struct sk_buff *skb, struct hookchain_run *run,
 	if (hookchain_tc_begin(skb, run, slot->tc.qdisc))
 		return hookchain_tc_carry_on(skb, run, slot->tc.qdisc);
 	if (slot->op == HOOKCHAIN_OP_TC)
-		return hookchain_tc_filter(skb, slot->tc.tp, &run->tc_result);
+		return hookchain_tc_filter(skb, slot->tc.tp, &run->tc_result, false);
 
-	return hookchain_tc_span(skb, slot->tc.span, &run->tc_result);
+	return hookchain_tc_walk(skb, rcu_dereference_bh(slot->tc.span->first),
+				 READ_ONCE(slot->tc.span->last_prio), &run->tc_result);
 }
 
 /* Follow a reclassify or goto through the block's other chains. The way back to
