@@ -125,6 +125,30 @@ test_trip_through_a_pods_ifb_skips_nothing_on_the_host()
 	expect_match "$(ip -n pod -s link show shaper)" '*RX:*256 * 4 *TX:*'
 }
 
+# ways.sh has the other order.
+test_xdp_tx_meets_a_guard_that_was_there_before_the_program()
+{
+	hookctl attach dev eth0 "$1" filter 'port 20001' drop standing
+	add_peer 0
+	in_ns peer0 ethtool -K eth0 gro on
+	load_steer eth0
+	if [ "$2" = bond0 ]; then
+		ip -b - <<-END
+		link add bond0 up type bond mode active-backup
+		link set bond0 xdpdrv pinned $bpf/steer
+		link set eth0 down
+		link set eth0 master bond0
+		END
+		wait_link eth0
+		ip -n peer0 link show eth0 >/dev/null
+	else
+		ip link set eth0 xdpdrv pinned "$bpf/steer"
+	fi
+	expect_passed egress '1 0' 20000,20001 from peer0 via packet
+}
+variants test_xdp_tx_meets_a_guard_that_was_there_before_the_program 'egress eth0' 'xmit eth0' \
+	'egress bond0'
+
 # setup_bond DEV [WORD...]: eth0 is the slave of bond0, and DEV sends frames back with XDP_TX.
 setup_bond()
 {
@@ -161,7 +185,7 @@ test_xdp_tx_on_a_bond_meets_the_entries_of_bond_and_slave()
 test_guard_leaves_xdp_tx_on_other_devices_alone()
 {
 	setup_bond eth0
-	add_dummies other
+	printf 'link %s\n' 'add other type veth' "set other xdpdrv pinned $bpf/steer" | ip -b -
 	expect_passed egress 1 "$xdp_tx" from peer0 via packet
 	change_on other egress 'attach filter udp drop'
 	expect_passed egress 1 "$xdp_tx" from peer0 via packet

@@ -33,7 +33,7 @@ has_arrived()
 # EXTRA long ones. Nothing is sent after them, so a frame that is left in the ring stays there.
 expect_batches()
 {
-	local program mask want
+	local program mask want extra
 
 	for program in thin thin_skb; do
 		change_on nic xmit "replace name thin pinned $bpf/$program"
@@ -44,6 +44,9 @@ expect_batches()
 			expect "$(<$arrivals)" $want "$program, $mask"
 		done
 	done
+	look xmit nic
+	extra=$((8 * ${2:-0}))
+	expect "${counts[bpf:thin]}" "$((64 + extra)) $((24 + extra)) 0 40 0 0"
 }
 
 send_segments()
