@@ -105,15 +105,7 @@ test_ok_on_ingress_skips_nothing_on_egress()
 test_stacked_devices_each_run_their_hooks()
 {
 	setup_all 'upper log name ok'
-	ip -b - <<-END
-	link add vlan up link eth0 type vlan id 7
-	address add 10.0.7.1/24 dev vlan
-	neighbour add 10.0.7.2 lladdr 02:00:0a:00:00:02 dev vlan
-	END
-	ip -n peer0 -b - <<-END
-	link add vlan up link eth0 type vlan id 7
-	address add 10.0.7.2/24 dev vlan
-	END
+	add_vlan
 	add_tcx vlan ingress upper
 	add_tcx vlan egress upper
 	expect_story ingress 'x tc nft upper delivered' via packet vlan 7

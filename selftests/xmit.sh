@@ -277,15 +277,7 @@ test_xdp_program_sees_and_changes_vlan_tags()
 {
 	setup 'vlan log name'
 	load_xmit
-	ip -b - <<-END
-	link add vlan up link eth0 type vlan id 7
-	address add 10.0.7.1/24 dev vlan
-	neighbour add 10.0.7.2 lladdr 02:00:0a:00:00:02 dev vlan
-	END
-	ip -n peer0 -b - <<-END
-	link add vlan up link eth0 type vlan id 7
-	address add 10.0.7.2/24 dev vlan
-	END
+	add_vlan
 	hookctl -n peer0 attach dev vlan ingress pinned "$bpf/vlan"
 	only see
 	expect_story egress '8100:68 vlan delivered' to 10.0.7.2

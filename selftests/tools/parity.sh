@@ -89,6 +89,20 @@ both_nft()
 	END
 }
 
+# add_vlan: "vlan" on both ends of eth0, with the addresses 10.0.7.1 and 10.0.7.2.
+add_vlan()
+{
+	ip -b - <<-END
+	link add vlan up link eth0 type vlan id 7
+	address add 10.0.7.1/24 dev vlan
+	neighbour add 10.0.7.2 lladdr 02:00:0a:00:00:02 dev vlan
+	END
+	ip -n peer0 -b - <<-END
+	link add vlan up link eth0 type vlan id 7
+	address add 10.0.7.2/24 dev vlan
+	END
+}
+
 # peer_tc NAME: a program that sees what has left eth0.
 peer_tc()
 {
