@@ -306,6 +306,7 @@ test_what_does_not_belong_at_a_point_is_refused()
 	refused 2 'no effect on an XDP program' add_bpf xmit 'pass on-ok skip all'
 	refused 2 'no effect on an XDP program' add_bpf xmit 'pass bypass bpf'
 	refused 2 'link type of raw0' change_on raw0 xmit "attach pinned $bpf/pass"
+	refused 2 'fills a program array' change_on eth0 xmit "attach obj $objects/xmit.bpf.o prog pass"
 	expect "$(state)" "$before"
 }
 

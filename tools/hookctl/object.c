@@ -149,6 +149,10 @@ int object_load(struct object *object, struct bpf_program *prog)
 	log_end(verifier || (err && err != -EPERM));
 	if (verifier)
 		fail(REFUSED, "the verifier refused a program of '%s'", object->path);
+	/* Loading them all would not help: the kernel empties the array once we have gone. */
+	if (err == -EBADF)
+		fail(REFUSED, "'%s' fills a program array: pin it with bpftool, and use 'pinned'",
+		     object->path);
 	if (err)
 		fail_bpf(err, "load", object->path);
 	object->loaded = true;

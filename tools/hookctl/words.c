@@ -184,7 +184,7 @@ uint32_t take_kinds(char ***words)
 		return kinds;
 	}
 	if (!**words || !strcmp(**words, "help"))
-		unexpected(*words, "the kinds to skip, 'all' or 'none'");
+		unexpected(*words, "the kinds to skip");
 	text = *(*words)++;
 	do {
 		size_t len = strcspn(text, ",");
