@@ -97,6 +97,7 @@ bool batch_commit(const struct batch *batch)
 	return false;
 }
 
+/* What does not exist is empty: an anonymous set goes with its rule. */
 void netlink_dump(const struct nlmsghdr *request, mnl_cb_t callback, void *data)
 {
 	int status;
@@ -108,7 +109,7 @@ void netlink_dump(const struct nlmsghdr *request, mnl_cb_t callback, void *data)
 
 		status = len ? mnl_cb_run(reply, len, 0, 0, callback, data) : MNL_CB_ERROR;
 	} while (status == MNL_CB_OK);
-	if (status == MNL_CB_ERROR)
+	if (status == MNL_CB_ERROR && errno != ENOENT)
 		err(1, "dumping the ruleset");
 }
 

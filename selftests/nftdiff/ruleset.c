@@ -150,7 +150,7 @@ static void match_with_seed(const struct shape *shape, struct rule *rule, __u64 
 /* Rules of up to three shapes, interleaved, some of them with the tests of an earlier one. */
 static void add_run(struct ruleset *ruleset, unsigned int chain, unsigned int length, int flags)
 {
-	unsigned int shape_count = ONE_OF(1, 1, 1, 2, 2, 3), ids = 0;
+	unsigned int shape_count = 1 + ONE_OF(0, 0, 0, 1, 1, 2), ids = 0;
 	__u64 first_seed = random_bits();
 	struct shape shapes[3];
 	struct habits habits;
@@ -158,7 +158,8 @@ static void add_run(struct ruleset *ruleset, unsigned int chain, unsigned int le
 	habits.counter = ONE_OF(0, 50, 100, 100);
 	habits.statement = ONE_OF(0, 0, 10, 50, 90);
 	habits.ending = ONE_OF(0, 30, 60, 100);
-	for (unsigned int i = 0; i < shape_count; i++)
+	shape_generate(&shapes[0], ruleset->hook, ruleset->chains[chain].layers);
+	for (unsigned int i = 1; i < shape_count; i++)
 		shape_generate(&shapes[i], ruleset->hook, ruleset->chains[chain].layers);
 
 	while (length-- && ruleset->rule_count < MAX_RULES - 2 * MAX_CHAINS) {
