@@ -80,10 +80,15 @@ test_skips_that_are_meant_are_healthy()
 	add_tcx eth1 egress all
 	add_tc eth1 egress 1 t
 	add_tcx eth2 ingress deny b
-	hookctl place dev eth1 egress tcx on-ok skip tc
+	add_filters eth2 egress 'pref 1 matchall action skbedit mark 1 continue' "pref 2 $(da t)"
+	hookctl -b - <<-END
+	place dev eth1 egress tcx on-ok skip tc
+	place dev eth2 egress tc:1/* bypass tc here mark 1
+	END
 	traffic from peer0 to 10.0.0.1 port 1,2 'then' at peer0 to 10.0.0.2 'then' from peer1 \
 		to 10.0.1.1 'then' at peer1 to 10.0.1.2 'then' from peer2 to 10.0.2.1 >/dev/null
-	expect "$(hookctl show | grep -c 'never reached')" 5
+	send_raw at peer2 to 10.0.2.2
+	expect "$(hookctl show | grep -c 'never reached')" 6
 	expect_healthy
 }
 

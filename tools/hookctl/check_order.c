@@ -147,7 +147,9 @@ static bool is_intended(const struct hc_entry *by, const struct hc_entry *entry)
 		return true;
 	if (terms->owner && entry->terms->owner && !strcmp(terms->owner, entry->terms->owner))
 		return true;
-	return by->stats->ok && (terms->has_on_ok_skip || bypasses(by, entry->kind));
+	if (bypasses(by, entry->kind) && (by->stats->ok || by->stats->cont))
+		return true;
+	return by->stats->ok && terms->has_on_ok_skip;
 }
 
 static const char *uncover(const struct hc_pipeline *pipeline, const struct hc_entry *entry,
