@@ -118,7 +118,7 @@ struct hookchain_nft_entry {
  * @nft: of an nft entry
  * @name: what selectors match
  *
- * Once it is removed, only its tally may be used.
+ * Once it is removed, only its tally may be used, and by packets in flight its name.
  */
 struct hookchain_entry {
 	struct hookchain_link link;
@@ -422,11 +422,12 @@ DEFINE_LOCK_GUARD_0(hookchain_draining, mutex_lock(&hookchain_mutex),
 /* upkeep.c */
 void hookchain_upkeep_queue(struct hookchain_point *point);
 void hookchain_upkeep_regenerate(void);
-void hookchain_upkeep_review(void);
+void hookchain_upkeep_review(struct net *net);
 int hookchain_upkeep_init(void);
 
 /* trace_session.c */
 bool hookchain_trace_covers(const struct hookchain_point *point);
+void hookchain_trace_dev_leave(const struct net_device *dev);
 
 /* outside.c */
 u32 hookchain_slot_traits(const struct hookchain_pipeline *pipeline, unsigned int index);

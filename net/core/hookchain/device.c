@@ -142,6 +142,7 @@ static void hookchain_dev_leave(struct net_device *dev)
 	if (dev->reg_state == NETREG_REGISTERED)
 		level = hookchain_level(dev_net(dev), NULL);
 
+	hookchain_trace_dev_leave(dev);
 	hookchain_dev_withdraw(dev, hookchain_line_yields_to, &level);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		hookchain_standing_mark(dev, id, false);

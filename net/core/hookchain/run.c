@@ -627,7 +627,7 @@ enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 
 	rcu_read_lock();
 	context = bpf_net_ctx_set(&run.bpf_context);
-	if (hookchain_tracing())
+	if (hookchain_tracing() && hookchain_trace_watches(skb->dev))
 		fate = hookchain_run_traced(skb, pipeline, &run, path);
 	else
 		fate = hookchain_run_from(skb, pipeline, &run, pipeline->slots);

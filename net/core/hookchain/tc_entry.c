@@ -25,13 +25,19 @@ static const struct bpf_prog *hookchain_tc_prog(const struct hookchain_entry *en
 	return entry->tc.is_span ? NULL : entry->tc.first->program.prog;
 }
 
+/* A trace asks from the packet path, so this reads what packets do. */
 static bool hookchain_tc_label(const struct hookchain_entry *entry, char *buffer, size_t size)
 {
-	if (entry->tc.is_span)
-		snprintf(buffer, size, "%u-%u", hookchain_tc_first_prio(entry) >> 16,
-			 entry->tc.span.last_prio >> 16);
+	const struct hookchain_tc_span *span = &entry->tc.span;
+	const struct tcf_proto *first;
 
-	return entry->tc.is_span;
+	if (!entry->tc.is_span)
+		return false;
+
+	first = rcu_dereference_check(span->first, lockdep_is_held(&hookchain_mutex));
+	snprintf(buffer, size, "%u-%u", first->prio >> 16, READ_ONCE(span->last_prio) >> 16);
+
+	return true;
 }
 
 static bool hookchain_tc_runs_as_code(const struct hookchain_entry *entry)

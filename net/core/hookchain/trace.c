@@ -51,7 +51,7 @@ static void hookchain_trace_init(struct hookchain_trace *trace,
 /* Returns false if nobody is interested. */
 static bool hookchain_trace_enter(struct hookchain_trace *trace)
 {
-	struct hookchain_trace *outermost = trace;
+	struct hookchain_trace *sender = trace;
 
 	if (!trace->record && !trace_hookchain_verdict_enabled() && !trace_hookchain_skip_enabled())
 		return false;
@@ -59,10 +59,15 @@ static bool hookchain_trace_enter(struct hookchain_trace *trace)
 	trace->outer = __this_cpu_read(hookchain_trace);
 	__this_cpu_write(hookchain_trace, trace);
 
-	while (outermost->outer)
-		outermost = outermost->outer;
-	if (trace->record)
-		list_add_tail(&trace->record->node, &outermost->records);
+	if (!trace->record)
+		return true;
+
+	while (sender->outer)
+		sender = sender->outer;
+	if (sender->waiting == HOOKCHAIN_MAX_WAITING)
+		sender = trace;
+	list_add_tail(&trace->record->node, &sender->records);
+	sender->waiting++;
 
 	return true;
 }
@@ -275,6 +280,9 @@ bool hookchain_trace_xdp(struct xdp_buff *xdp, const struct hookchain_pipeline *
 {
 	struct hookchain_trace trace;
 	bool passed;
+
+	if (!hookchain_trace_watches(pipeline->txq.dev))
+		return hookchain_xdp_loop(xdp, pipeline);
 
 	guard(rcu)();
 

@@ -7,7 +7,8 @@
  *
  * A run's record is sent when the outermost run on its CPU ends, so that a redirect
  * is read before what it led to. Until then that run's RCU section keeps the
- * sessions, devices and pipelines that records point to.
+ * sessions, devices and pipelines that records point to. One packet can lead to any
+ * number of runs, so only the first HOOKCHAIN_MAX_WAITING wait.
  */
 #ifndef _HOOKCHAIN_TRACE_H
 #define _HOOKCHAIN_TRACE_H
@@ -45,7 +46,7 @@ struct hookchain_memory {
  * @node: in its namespace's list, under RCU
  * @sk: gets the records, and counts those that are lost as its drops; outlives it
  * @ifindex: the device, or 0 for all
- * @points: a bit for each point
+ * @points: a bit for each point; none once the device has gone
  * @filter: what packets must match, or NULL
  * @snap_len: how many of a packet's bytes it wants
  * @packets: how many it has numbered
@@ -92,6 +93,7 @@ struct hookchain_forward {
 };
 
 #define HOOKCHAIN_MAX_FORWARDS	16U
+#define HOOKCHAIN_MAX_WAITING	16
 
 /* One packet's way through one pipeline. */
 struct hookchain_record {
@@ -124,7 +126,8 @@ struct hookchain_record {
  * @dev: where
  * @point: and at which point
  * @outer: the traced run that it is nested in, if any
- * @records: of the outermost run: its own and those of the runs nested in it
+ * @records: those that are sent when it ends
+ * @waiting: how many they are
  * @record: NULL if only tracepoints are interested
  * @skbaddr: for tracepoints; NULL for an XDP frame
  * @len: the length that the packet came with
@@ -141,6 +144,7 @@ struct hookchain_trace {
 	enum hookchain_point_id point;
 	struct hookchain_trace *outer;
 	struct list_head records;
+	unsigned int waiting;
 	struct hookchain_record *record;
 	const void *skbaddr;
 	u32 len;
@@ -179,6 +183,7 @@ void hookchain_record_close(struct hookchain_record *record, const struct sk_buf
 void hookchain_record_send(struct hookchain_record *record);
 
 /* trace_session.c */
+bool hookchain_trace_watches(const struct net_device *dev);
 int hookchain_session_start(struct net *net, struct hookchain_session *session,
 			    struct netlink_ext_ack *extack);
 void hookchain_session_free(struct hookchain_session *session);
@@ -188,7 +193,7 @@ static inline bool hookchain_session_covers(const struct hookchain_session *sess
 					    const struct net_device *dev,
 					    enum hookchain_point_id point)
 {
-	return session->points & BIT(point) &&
+	return READ_ONCE(session->points) & BIT(point) &&
 	       (!session->ifindex || session->ifindex == dev->ifindex);
 }
 

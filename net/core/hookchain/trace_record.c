@@ -39,7 +39,8 @@ static bool hookchain_session_admit(struct hookchain_session *session, struct sk
 	if (!hookchain_memory_recall(&session->memory, sighting)) {
 		if (session->filter)
 			match = hookchain_filter_run(skb, session->filter);
-		if (match == -ENOMEM)
+		/* Unless it has no meaning here, a filter that failed might have matched. */
+		if (match < 0 && match != -EOPNOTSUPP)
 			hookchain_session_lose(session);
 		if (match <= 0)
 			return false;
@@ -175,12 +176,14 @@ struct hookchain_record *hookchain_record_open_frame(const struct hookchain_trac
 	struct hookchain_session *session;
 	struct hookchain_record *record;
 	struct sk_buff *copy = NULL;
+	bool tried = false;
 
 	hookchain_for_each_session(session, trace) {
-		copy = hookchain_frame_copy(xdp, trace->dev);
-		if (copy)
-			break;
-		hookchain_session_lose(session);
+		if (!tried)
+			copy = hookchain_frame_copy(xdp, trace->dev);
+		tried = true;
+		if (!copy)
+			hookchain_session_lose(session);
 	}
 	if (!copy)
 		return NULL;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Switching tracing on and off, for sessions and for the tracepoints. */
 
+#include <net/sock.h>
 #include <trace/events/hookchain.h>
 
 #include "trace.h"
@@ -24,30 +25,32 @@ bool hookchain_trace_covers(const struct hookchain_point *point)
 	return hookchain_tracepoints_on;
 }
 
-static void hookchain_trace_switch(bool on)
+/* The key is global, so this spares the packets of other namespaces. */
+bool hookchain_trace_watches(const struct net_device *dev)
 {
-	if (on)
-		static_branch_inc(&hookchain_trace_key);
-	else
-		static_branch_dec(&hookchain_trace_key);
+	return READ_ONCE(hookchain_tracepoints_on) ||
+	       !list_empty(&hookchain_net(dev_net(dev))->sessions);
+}
 
-	hookchain_upkeep_review();
+static void hookchain_tracepoints_count(int change)
+{
+	guard(mutex)(&hookchain_mutex);
+	WRITE_ONCE(hookchain_tracepoints_on, hookchain_tracepoints_on + change);
+	hookchain_upkeep_review(NULL);
 }
 
 int hookchain_tracepoint_reg(void)
 {
-	guard(mutex)(&hookchain_mutex);
-	hookchain_tracepoints_on++;
-	hookchain_trace_switch(true);
+	static_branch_inc(&hookchain_trace_key);
+	hookchain_tracepoints_count(1);
 
 	return 0;
 }
 
 void hookchain_tracepoint_unreg(void)
 {
-	guard(mutex)(&hookchain_mutex);
-	hookchain_tracepoints_on--;
-	hookchain_trace_switch(false);
+	hookchain_tracepoints_count(-1);
+	static_branch_dec(&hookchain_trace_key);
 }
 
 static struct hookchain_session *hookchain_session_find(struct net *net, const struct sock *sk)
@@ -61,14 +64,17 @@ static struct hookchain_session *hookchain_session_find(struct net *net, const s
 	return NULL;
 }
 
-/* On success, every packet that comes later is seen, and @session is no longer the caller's. */
-int hookchain_session_start(struct net *net, struct hookchain_session *session,
-			    struct netlink_ext_ack *extack)
+static int hookchain_session_add(struct net *net, struct hookchain_session *session,
+				 struct netlink_ext_ack *extack)
 {
 	struct list_head *sessions = &hookchain_net(net)->sessions;
 
 	guard(mutex)(&hookchain_mutex);
 
+	if (session->ifindex && !hookchain_dev_by_index(net, session->ifindex)) {
+		NL_SET_ERR_MSG(extack, "There is no such device");
+		return -ENODEV;
+	}
 	if (hookchain_session_find(net, session->sk)) {
 		NL_SET_ERR_MSG(extack, "The socket has a trace already");
 		return -EEXIST;
@@ -81,9 +87,40 @@ int hookchain_session_start(struct net *net, struct hookchain_session *session,
 
 	spin_lock_init(&session->memory.lock);
 	list_add_tail_rcu(&session->node, sessions);
-	hookchain_trace_switch(true);
+	hookchain_upkeep_review(net);
 
 	return 0;
+}
+
+/* On success, every packet that comes later is seen, and @session is no longer the caller's. */
+int hookchain_session_start(struct net *net, struct hookchain_session *session,
+			    struct netlink_ext_ack *extack)
+{
+	int err;
+
+	static_branch_inc(&hookchain_trace_key);
+	err = hookchain_session_add(net, session, extack);
+	if (err)
+		static_branch_dec(&hookchain_trace_key);
+
+	return err;
+}
+
+/* Silence would read as "no packets", and another device may take the index. */
+void hookchain_trace_dev_leave(const struct net_device *dev)
+{
+	struct hookchain_session *session;
+
+	lockdep_assert_held(&hookchain_mutex);
+
+	list_for_each_entry(session, &hookchain_net(dev_net(dev))->sessions, node) {
+		if (session->ifindex != dev->ifindex || !session->points)
+			continue;
+
+		WRITE_ONCE(session->points, 0);
+		WRITE_ONCE(session->sk->sk_err, ENODEV);
+		sk_error_report(session->sk);
+	}
 }
 
 void hookchain_session_free(struct hookchain_session *session)
@@ -103,9 +140,10 @@ bool hookchain_session_stop(struct net *net, const struct sock *sk)
 			return false;
 
 		list_del_rcu(&session->node);
-		hookchain_trace_switch(false);
+		hookchain_upkeep_review(net);
 	}
 
+	static_branch_dec(&hookchain_trace_key);
 	synchronize_rcu();
 	hookchain_session_free(session);
 

@@ -42,15 +42,19 @@ void hookchain_upkeep_queue(struct hookchain_point *point)
 	list_move_tail(&point->upkeep, &hookchain_upkeep_points);
 }
 
+static void hookchain_upkeep_requeue(struct hookchain_point *point, bool discard)
+{
+	if (point->pipeline && (discard || hookchain_trace_covers(point)))
+		hookchain_jit_discard(point->pipeline);
+	hookchain_upkeep_queue(point);
+}
+
 static void hookchain_upkeep_queue_all(bool discard)
 {
 	struct hookchain_point *point;
 
-	list_for_each_entry(point, &hookchain_points, node) {
-		if (point->pipeline && (discard || hookchain_trace_covers(point)))
-			hookchain_jit_discard(point->pipeline);
-		hookchain_upkeep_queue(point);
-	}
+	list_for_each_entry(point, &hookchain_points, node)
+		hookchain_upkeep_requeue(point, discard);
 }
 
 /* What all generated code has assumed no longer holds. */
@@ -59,10 +63,24 @@ void hookchain_upkeep_regenerate(void)
 	hookchain_upkeep_queue_all(true);
 }
 
-/* A trace has started or stopped. */
-void hookchain_upkeep_review(void)
+/* A trace has started or stopped in @net or, if that is NULL, everywhere. */
+void hookchain_upkeep_review(struct net *net)
 {
-	hookchain_upkeep_queue_all(false);
+	unsigned long ifindex = 0;
+	struct net_device *dev;
+	int id;
+
+	if (!net)
+		hookchain_upkeep_queue_all(false);
+	if (!net || net->user_ns != &init_user_ns)
+		return;
+
+	for_each_netdev_dump(net, dev, ifindex) {
+		for (id = 0; id < HOOKCHAIN_POINTS; id++)
+			if (hookchain_point(dev, id))
+				hookchain_upkeep_requeue(hookchain_point(dev, id), false);
+		cond_resched();
+	}
 }
 
 static void hookchain_point_upkeep(struct hookchain_point *point)
