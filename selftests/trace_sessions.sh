@@ -34,6 +34,49 @@ test_flood_is_bounded_and_every_lost_record_is_counted()
 	expect_match "$(tail -n 2 "$tmp/trace")" '* packet 10005 *'
 }
 
+# Records that wait for the first run to end are not in any socket's count.
+test_few_records_wait_however_many_runs_a_packet_leads_to()
+{
+	local mirrors
+
+	add_peer 0
+	ip link add sink up type dummy
+	printf -v mirrors ' action mirred egress mirror dev sink%.0s' {1..20}
+	add_filters eth0 ingress "matchall$mirrors"
+	add_nft sink egress s
+	start_trace
+	send ingress
+	stop_trace
+	expect "$(awk '$2 == "packet" { print $4 }' "$tmp/trace" | uniq -c | xargs)" \
+		'5 sink 1 eth0 15 sink'
+}
+
+test_trace_ends_with_its_device_and_keeps_its_records()
+{
+	local status=0
+
+	setup_one
+	start_trace dev eth0
+	kill -STOP "${tracers[trace]}"
+	send ingress
+	ip link del eth0
+	kill -CONT "${tracers[trace]}"
+	wait "${tracers[trace]}" || status=$?
+	expect_match "$status $(<"$tmp/trace")" '2 * packet 1 eth0 ingress: *bpf:wall cont'
+}
+
+# A process's first netlink socket has its pid for an address.
+test_only_the_kernel_can_send_to_a_trace()
+{
+	local pid address
+
+	start_trace
+	pid=${tracers[trace]}
+	printf -v address x0000%02x%02x%02x0000000000 $((pid & 255)) $((pid >> 8 & 255)) $((pid >> 16))
+	refused 1 'Connection refused' socat -u - "SOCKET-SENDTO:16:3:16:$address" <<<hello
+	expect_trace </dev/null
+}
+
 test_trace_takes_generated_code_only_where_it_looks_and_ends_with_its_process()
 {
 	add_peer 0 1

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <linux/if_arp.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "hookctl.h"
@@ -69,7 +70,7 @@ void capture_write(const struct hc_record *record)
 	struct pcap_pkthdr header = {
 		/* At this precision, libpcap takes nanoseconds. */
 		.ts = { record->time / NSEC_PER_SEC, record->time % NSEC_PER_SEC },
-		.caplen = record->data_len,
+		.caplen = MIN(record->data_len, HOOKCHAIN_MAX_SNAP_LEN),
 		.len = record->length,
 	};
 	const void *data = record->data;
@@ -79,7 +80,7 @@ void capture_write(const struct hc_record *record)
 	if (cooked) {
 		size_t replaced = cook(&frame.header, record);
 
-		memcpy(frame.data, (const uint8_t *)data + replaced, record->data_len - replaced);
+		memcpy(frame.data, (const uint8_t *)data + replaced, header.caplen - replaced);
 		header.caplen += SLL2_HDR_LEN - replaced;
 		header.len += SLL2_HDR_LEN - replaced;
 		data = &frame;

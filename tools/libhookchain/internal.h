@@ -17,6 +17,7 @@ struct hc_pool {
 struct hc_trace_state {
 	bool started;
 	bool stopped;
+	bool device_gone;
 	/* The socket's count of drops, as far as it has been reported. */
 	uint32_t drops;
 	/* A message that waits while the loss before it is reported. */

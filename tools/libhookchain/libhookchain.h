@@ -480,7 +480,8 @@ int hc_trace_start(struct hc_sock *sock, const struct hc_trace *trace, size_t si
  * @sock: a socket that traces; it can be polled as for hc_next_event()
  * @record: receives the record, which is valid until the next call on @sock
  *
- * Return: -ENODATA when the trace was stopped and all has been read. It has then ended.
+ * Return: once all has been read, -ENODATA if the trace was stopped, or -ENODEV if its
+ * device has gone. It has then ended.
  */
 int hc_next_record(struct hc_sock *sock, const struct hc_record **record);
 

@@ -54,14 +54,22 @@ struct nlmsghdr *hc_put_header(void *buf, uint16_t family, uint8_t cmd, uint16_t
 	return nlh;
 }
 
-/* The next message, which is valid until the call after. */
+/*
+ * The next message, which is valid until the call after. Any admin of the namespace
+ * can send to a multicast group, so only what the kernel sent counts.
+ */
 int hc_receive(struct hc_sock *sock, int flags, const struct nlmsghdr **nlh)
 {
 	while (!sock->unread || !mnl_nlmsg_ok(sock->unread, sock->unread_len)) {
-		ssize_t len = recv(hc_fd(sock), sock->buf, sizeof(sock->buf), flags | MSG_TRUNC);
+		struct sockaddr_nl sender = {};
+		socklen_t size = sizeof(sender);
+		ssize_t len = recvfrom(hc_fd(sock), sock->buf, sizeof(sock->buf), flags | MSG_TRUNC,
+				       (struct sockaddr *)&sender, &size);
 
 		if (len < 0)
 			return -errno;
+		if (sender.nl_pid)
+			continue;
 		if ((size_t)len > sizeof(sock->buf))
 			return -EMSGSIZE;
 		sock->unread = (const struct nlmsghdr *)sock->buf;
@@ -163,9 +171,10 @@ static int connect_family(struct hc_sock *sock)
 	return err == -ENOENT ? -EPROTONOSUPPORT : err;
 }
 
-/* After a failure, @sock is still to be closed. */
+/* Connecting keeps other senders out. After a failure, @sock is still to be closed. */
 int hc_connect(struct hc_sock **sock, int protocol)
 {
+	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
 	struct mnl_socket *nl;
 	int on = 1;
 
@@ -176,7 +185,7 @@ int hc_connect(struct hc_sock **sock, int protocol)
 	nl = mnl_socket_open2(protocol, SOCK_CLOEXEC);
 	(*sock)->nl = nl;
 	(*sock)->error_op = -1;
-	if (!nl || mnl_socket_bind(nl, 0, MNL_SOCKET_AUTOPID) ||
+	if (!nl || connect(hc_fd(*sock), (const struct sockaddr *)&kernel, sizeof(kernel)) ||
 	    mnl_socket_setsockopt(nl, NETLINK_CAP_ACK, &on, sizeof(on)) ||
 	    mnl_socket_setsockopt(nl, NETLINK_EXT_ACK, &on, sizeof(on)))
 		return -errno;

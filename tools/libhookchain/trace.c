@@ -124,10 +124,19 @@ int hc_next_record(struct hc_sock *sock, const struct hc_record **record)
 	hc_pool_free(&sock->trace.pool);
 	sock->trace.pool.exhausted = false;
 	err = receive_record(sock);
-	if (err == -ENODATA)
+
+	/* The kernel reports this ahead of the records that are queued. */
+	if (err == -ENODEV) {
+		sock->trace.device_gone = true;
+		err = hc_trace_stop(sock) ?: receive_record(sock);
+	}
+	if (err == -ENODATA) {
 		sock->trace.started = false;
+		return sock->trace.device_gone ? hc_fail(sock, -ENODEV, "the device has gone") :
+						 hc_fail(sock, err, "the trace has ended");
+	}
 	if (err)
-		return hc_fail(sock, err, err == -ENODATA ? "the trace has ended" : NULL);
+		return hc_fail(sock, err, NULL);
 	*record = &sock->trace.record;
 	return 0;
 }
