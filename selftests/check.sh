@@ -150,6 +150,29 @@ test_copies_of_a_program_are_found_and_the_newest_stays()
 }
 variants test_copies_of_a_program_are_found_and_the_newest_stays tcx link tc bpf
 
+test_fix_for_a_copy_takes_nothing_else_away()
+{
+	add_dummies eth0 eth1
+	mkprog 'deny port 1 drop' agent other
+	add_tcx eth0 ingress deny
+	rm "$bpf"/deny*
+	mkprog 'deny port 2 drop'
+	add_tcx eth0 ingress deny
+	tc -b - <<-END
+	qdisc add dev eth0 ingress_block 1 clsact
+	qdisc add dev eth1 ingress_block 1 clsact
+	filter add block 1 pref 1 $(da agent)
+	filter add dev eth0 egress pref 1 handle 1 $(da other)
+	filter add dev eth0 egress pref 1 handle 2 $(da agent)
+	filter add dev eth0 egress pref 2 $(da agent)
+	END
+	expect_healthy
+	add_tcx eth0 ingress agent
+	expect_findings 'eth0 ingress: tc:1/bpf/agent * is an older copy of the program of tcx:agent *'
+	fix
+	expect_listed ingress tc:1/bpf/agent eth1
+}
+
 test_placement_that_matches_nothing_is_found()
 {
 	add_dummies eth0 lxc0 lxc1
@@ -287,6 +310,8 @@ test_fixes_work_in_another_namespace_and_with_any_names()
 	expect_harmless "$tmp/check"
 	hookctl -n other -j check >"$tmp/json" || :
 	expect_harmless "$tmp/json"
+	(cd "$tmp" && for command in "${fixes[@]}"; do dash -c ": $command"; done)
+	[ ! -e "$tmp/marker" ] || fail 'dash ran part of a name'
 	fix -n other
 }
 

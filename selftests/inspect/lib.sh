@@ -6,7 +6,7 @@
 . "${BASH_SOURCE[0]%/*}/../features/lib.sh"
 
 # shellcheck disable=SC2034 # The tests read it.
-hostile=$'a"\'\\*\n\e[2J\xff\xc2\x9b $(b)'
+hostile=$'a"\';>marker #\\*\n\e[2J\xff\xc2\x9b $(b)'
 declare -A tracers=()
 
 # start_tracer NAME COMMAND...: returns once it traces. Its output goes to $tmp/NAME.

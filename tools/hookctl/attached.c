@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What bpf(2) knows of the programs on a device. To a container's root it tells nothing. */
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -98,49 +97,6 @@ uint32_t xdp_link(uint32_t ifindex, uint32_t prog_id)
 	}
 	*listed = listed;
 	return *xdp_link_memo(ifindex, prog_id);
-}
-
-/* The kernel cuts a program's name short, and BTF has all of its function's. */
-static char *full_name(const struct bpf_prog_info *info, const struct bpf_func_info *func)
-{
-	bool cut = info->nr_func_info && strlen(info->name) == sizeof(info->name) - 1;
-	struct btf *btf = cut ? btf__load_from_kernel_by_id(info->btf_id) : NULL;
-	const char *full = "";
-	char *name;
-
-	if (btf)
-		full = btf__name_by_offset(btf, btf__type_by_id(btf, func->type_id)->name_off);
-	name = phrase("%s", strstr(full, info->name) == full && *full ? full : info->name);
-	btf__free(btf);
-	return name;
-}
-
-static char *read_name(uint32_t id)
-{
-	struct bpf_func_info func = {};
-	struct bpf_prog_info info = {
-		.nr_func_info = 1,
-		.func_info_rec_size = sizeof(func),
-		.func_info = (uintptr_t)&func,
-	};
-	int fd = bpf_prog_get_fd_by_id(id);
-	uint32_t size = sizeof(info);
-
-	if (fd < 0)
-		return phrase("%s", "");
-	if (bpf_obj_get_info_by_fd(fd, &info, &size))
-		info = (struct bpf_prog_info){};
-	close(fd);
-	return full_name(&info, &func);
-}
-
-/* Empty if it has none, or it cannot be read. */
-const char *program_name(uint32_t id)
-{
-	void **slot = memo_slot(format("program %u", id));
-
-	*slot = *slot ?: read_name(id);
-	return *slot;
 }
 
 static int detach_tcx(uint32_t ifindex, enum hookchain_point_id point, uint32_t id)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * One program twice in a pipeline, as when an agent restarts and leaves the old one.
- * Each load has its own id, so programs are the same if their names and instructions are.
+ * Each load has its own id, so programs are the same if their names, instructions and
+ * constants are.
  */
 #include <linux/if_ether.h>
 #include <string.h>
@@ -18,18 +19,20 @@ bool are_copies(const struct hc_entry *a, const struct hc_entry *b)
 {
 	return runs_a_program(a) && runs_a_program(b) &&
 	       !strcmp(a->details->prog_name, b->details->prog_name) &&
-	       !memcmp(a->details->prog_tag, b->details->prog_tag, sizeof(a->details->prog_tag));
+	       !memcmp(a->details->prog_tag, b->details->prog_tag, sizeof(a->details->prog_tag)) &&
+	       !strcmp(program_constants(a->prog_id), program_constants(b->prog_id));
 }
 
-/* tc filters for different protocols never see the same packet. */
-static void **program_memo(const struct view *view, const struct row *row, const char *round)
+/* tc filters for different protocols never see the same packet. Only a close look costs queries. */
+static void **program_memo(const struct view *view, const struct row *row, bool closely)
 {
 	const struct hc_details *details = row->entry->details;
 	uint64_t tag;
 
 	memcpy(&tag, details->prog_tag, sizeof(tag));
-	return memo_slot(format("%s %u %u %x %jx %s", round, view->pipeline->ifindex,
-				view->pipeline->point,
+	return memo_slot(format("copy %s %u %u %x %jx %s",
+				closely ? program_constants(row->entry->prog_id) : "perhaps",
+				view->pipeline->ifindex, view->pipeline->point,
 				row->filter ? row->filter->protocol : ETH_P_ALL, (uintmax_t)tag,
 				details->prog_name));
 }
@@ -51,7 +54,8 @@ static const char *remove_copy(const struct hc_pipeline *pipeline, const struct 
 		return phrase("%s unhook dev %s %s id %u", tool("hookctl"),
 			      shell_word(pipeline->dev), known(hc_point_name(pipeline->point)),
 			      entry->prog_id);
-	if (entry->terms->flags & (HOOKCHAIN_FLAG_PROTECTED | HOOKCHAIN_FLAG_STANDING))
+	if (entry->terms->flags & (HOOKCHAIN_FLAG_PROTECTED | HOOKCHAIN_FLAG_STANDING) ||
+	    (row->filter && row->filter->block))
 		return disable(pipeline, entry);
 	if (entry->kind == HOOKCHAIN_KIND_BPF && !is_pattern(pipeline->dev))
 		return phrase("%s detach %s name %s", tool("hookctl"), site(pipeline),
@@ -61,9 +65,8 @@ static const char *remove_copy(const struct hc_pipeline *pipeline, const struct 
 
 static void report_copy(const struct view *view, const struct row *old, const struct row *new)
 {
-	const char *fix = remove_copy(view->pipeline, old);
-
-	if (!is_first_time(format("copy %s", fix)))
+	/* A filter that holds other programs too is more than a copy. */
+	if (old->filter && old->filter->rules > 1)
 		return;
 
 	report(view->pipeline, (struct finding) {
@@ -73,7 +76,7 @@ static void report_copy(const struct view *view, const struct row *old, const st
 		.message = phrase("%s (id %ju) is an older copy of the program of %s (id %ju)",
 				  describe_entry(old->entry), (uintmax_t)old->entry->id,
 				  describe_entry(new->entry), (uintmax_t)new->entry->id),
-		.fix = fix,
+		.fix = remove_copy(view->pipeline, old),
 	});
 }
 
@@ -89,7 +92,7 @@ static bool find_copies(const struct view *view, bool reporting)
 
 		if (!runs_a_program(row->entry))
 			continue;
-		newest = program_memo(view, row, reporting ? "copy" : "suspect");
+		newest = program_memo(view, row, reporting);
 		other = *newest;
 		is_newer = !other || row->entry->id > other->entry->id;
 		if (is_newer)

@@ -172,8 +172,8 @@ static void check_shadow(struct view *view, const struct row *row)
 	if (!row->ended_by)
 		return;
 	by = row->ended_by->entry;
-	if (is_intended(by, entry) || are_copies(by, entry) ||
-	    !judges_every_packet(view, row->ended_by, row))
+	if (is_intended(by, entry) || !judges_every_packet(view, row->ended_by, row) ||
+	    are_copies(by, entry))
 		return;
 
 	report(view->pipeline, (struct finding) {
@@ -215,14 +215,14 @@ void check_order(struct view *view, bool redirects_skip_nft)
 	}
 }
 
-/* Whether tcx or tc has redirected packets, and nobody has asked to bypass nft on egress. */
+/* Whether tcx or tc has redirected packets, and no entry that has run bypasses nft on egress. */
 bool redirects_may_skip_nft(const struct hc_pipeline *pipelines)
 {
 	bool redirects = false;
 
 	for (const struct hc_pipeline *p = pipelines; p; p = p->next) {
 		for (const struct hc_entry *entry = p->entries; entry; entry = entry->next) {
-			if (bypasses(entry, HOOKCHAIN_KIND_NFT) &&
+			if (entry->stats->seen && bypasses(entry, HOOKCHAIN_KIND_NFT) &&
 			    entry->terms->bypass.scope & HOOKCHAIN_SCOPE_EGRESS)
 				return false;
 			if (entry->kind == HOOKCHAIN_KIND_TCX || entry->kind == HOOKCHAIN_KIND_TC)

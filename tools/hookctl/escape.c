@@ -144,10 +144,21 @@ void print_quoted(FILE *out, const char *word)
 	fputc('\'', out);
 }
 
+/* A shell that lacks $'...' still sees one quoted word, since there is no quote inside. */
+static void print_dollar_quoted(FILE *out, const char *word)
+{
+	fputs("$'", out);
+	for (word = escaped(backslashed(word, "\\")); *word; word++) {
+		if (*word == '\'')
+			fputs("\\x27", out);
+		else
+			fputc(*word, out);
+	}
+	fputc('\'', out);
+}
+
 /* As print_quoted(), but with only visible characters. */
 const char *shell_word(const char *word)
 {
-	if (!strcmp(escaped(word), word))
-		return printed(print_quoted, word);
-	return phrase("$'%s'", escaped(backslashed(word, "\\'")));
+	return printed(strcmp(escaped(word), word) ? print_dollar_quoted : print_quoted, word);
 }

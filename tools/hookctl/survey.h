@@ -46,7 +46,11 @@ struct attached tcx_programs(uint32_t ifindex, enum hookchain_point_id point);
 struct attached netkit_programs(uint32_t ifindex, enum hookchain_point_id point);
 uint32_t link_of(const struct attached *attached, uint32_t prog_id);
 uint32_t xdp_link(uint32_t ifindex, uint32_t prog_id);
+
+/* loaded.c */
+
 const char *program_name(uint32_t id);
+const char *program_constants(uint32_t id);
 
 /* tc.c */
 
