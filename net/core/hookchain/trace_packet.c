@@ -79,33 +79,37 @@ static bool hookchain_sighting_leads_to(const struct hookchain_sighting *sightin
 bool hookchain_memory_recall(struct hookchain_memory *memory, struct hookchain_sighting *now)
 {
 	const struct hookchain_sighting *before = hookchain_sighting(memory, &now->packet);
+	bool known;
 
 	/* Packets that the trace does not follow stay off the lock. */
 	if (data_race(before->packet.print) != now->packet.print)
 		return false;
 
-	guard(spinlock)(&memory->lock);
-	if (!before->number || !hookchain_packet_is(&before->packet, &now->packet) ||
-	    !hookchain_sighting_leads_to(before, &now->last))
-		return false;
+	spin_lock(&memory->lock);
+	known = before->number && hookchain_packet_is(&before->packet, &now->packet) &&
+		hookchain_sighting_leads_to(before, &now->last);
+	if (known) {
+		now->number = before->number;
+		now->first = before->first;
+	}
+	spin_unlock(&memory->lock);
 
-	now->number = before->number;
-	now->first = before->first;
-
-	return true;
+	return known;
 }
 
 void hookchain_memory_keep(struct hookchain_memory *memory, const struct hookchain_sighting *now)
 {
-	guard(spinlock)(&memory->lock);
+	spin_lock(&memory->lock);
 	*hookchain_sighting(memory, &now->packet) = *now;
+	spin_unlock(&memory->lock);
 }
 
 void hookchain_memory_forget(struct hookchain_memory *memory, const struct hookchain_packet *packet)
 {
 	struct hookchain_sighting *sighting = hookchain_sighting(memory, packet);
 
-	guard(spinlock)(&memory->lock);
+	spin_lock(&memory->lock);
 	if (sighting->packet.skb == packet->skb)
 		sighting->number = 0;
+	spin_unlock(&memory->lock);
 }
