@@ -60,6 +60,8 @@ static inline size_t nft_base_chain_size(int family, u32 hooknum)
 	       sizeof(struct nft_device_chain) : sizeof(struct nft_base_chain);
 }
 
+#if IS_ENABLED(CONFIG_NF_TABLES)
+
 unsigned int nft_program_run_netdev(const struct nft_program *program, struct sk_buff *skb,
 				    const struct nf_hook_state *state);
 unsigned int nft_program_run(const struct nft_program *program, const struct nft_pktinfo *pkt);
@@ -112,6 +114,8 @@ static __always_inline unsigned int nft_compile_do_chain(struct nft_pktinfo *pkt
 
 	return program ? nft_program_run(program, pkt) : nft_do_chain(pkt, priv);
 }
+
+#endif /* CONFIG_NF_TABLES */
 
 #ifdef CONFIG_HOOKCHAIN
 

@@ -22,6 +22,9 @@
 #define NFT_MIN_RANGES		8
 #define NFT_MIN_RULES_NATIVE	24
 
+/* A longer sort lets others run. */
+#define NFT_MAX_SHORT_SORT	32768
+
 #define NFT_NO_LAYER		U8_MAX
 
 /* A rule can match only if the field is in this range, or in another that it has for it. */
@@ -194,7 +197,8 @@ static void nft_level_gather(struct nft_indexer *ix, struct nft_level *level)
 	level->end = ix->open.len;
 
 	sort(ix->open.at + level->bounds, level->end - level->bounds, sizeof(*bound),
-	     nft_bound_compare_gently, NULL);
+	     level->end - level->bounds > NFT_MAX_SHORT_SORT ? nft_bound_compare_gently :
+							       nft_bound_compare, NULL);
 }
 
 static bool nft_level_took(const struct nft_indexer *ix, const struct nft_level *level, u32 rule)
@@ -398,6 +402,24 @@ static u32 nft_level_build(struct nft_indexer *ix, struct nft_level *level)
 	return level->ref;
 }
 
+/* Those for which every rule has the same range, such as the protocol, are not worth sorting. */
+static u64 nft_index_even_fields(const struct nft_indexer *ix)
+{
+	const struct nft_bound *bounds = ix->bounds.at;
+	u32 i, last[NFT_MAX_FIELDS];
+	u64 seen = 0, varied = 0, bit;
+
+	for (i = 0; i < ix->bounds.len; i++) {
+		bit = BIT_ULL(bounds[i].field);
+		if (seen & bit && !nft_bound_same(&bounds[i], &bounds[last[bounds[i].field]]))
+			varied |= bit;
+		seen |= bit;
+		last[bounds[i].field] = i;
+	}
+
+	return ~varied;
+}
+
 /* Index the chain in hand, and mark the rules that are in it. Returns a reference. */
 u32 nft_index(struct nft_compiler *c)
 {
@@ -416,6 +438,7 @@ u32 nft_index(struct nft_compiler *c)
 		nft_compile_pause(c);
 	}
 
+	top.used = nft_index_even_fields(&ix);
 	if (!c->err)
 		nft_level_build(&ix, &top);
 	for (rule = 0; rule < c->rules.len && !c->err; rule++)
