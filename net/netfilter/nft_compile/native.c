@@ -210,7 +210,7 @@ static void nft_emit_policy(struct nft_jit *jit)
 {
 	const struct nft_chain *chain = jit->program->chains.at[0].chain;
 
-	if (!rcu_access_pointer(nft_base_chain(chain)->stats)) {
+	if (!READ_ONCE(nft_base_chain(chain)->stats)) {
 		nft_emit_verdict(jit, nft_base_chain(chain)->policy);
 		return;
 	}
