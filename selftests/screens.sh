@@ -248,7 +248,8 @@ test_show_says_how_each_filter_runs()
 		'pref 5 matchall action ok' 'pref 6 handle 1 fw action ok'
 	set_jit 1
 	expect "$(engines)" 'lookup lookup stock native native stock'
-	add_filters eth0 ingress 'pref 2 protocol ip u32 match u32 0 0 action continue'
+	add_filters eth0 ingress \
+		'pref 2 protocol ip u32 match ip dst 192.0.2.2/32 match mark 1 1 action continue'
 	expect "$(engines)" 'lookup stock stock native native stock'
 	set_jit 0
 	expect "$(engines)" 'stock stock stock stock stock stock'

@@ -332,6 +332,7 @@ void hookchain_entry_announce(struct hookchain_point *point, struct hookchain_en
 	entry->link.event = HOOKCHAIN_EVENT_UPDATE;
 	hookchain_point_announce(point);
 	entry->link.event = HOOKCHAIN_NO_EVENT;
+	cond_resched();
 }
 
 static void hookchain_point_settle(struct hookchain_point *point, bool commit)

@@ -296,6 +296,7 @@ void hookchain_tc_matchall_rule(struct tcf_proto *tp, const struct tcf_exts *ext
 		if (entry && !entry->tc.is_span && binding->point->pipeline) {
 			hookchain_jit_discard(binding->point->pipeline);
 			hookchain_upkeep_queue(binding->point);
+			cond_resched();
 		}
 	}
 }

@@ -75,6 +75,10 @@ static enum hookchain_engine hookchain_tc_engine(const struct hookchain_entry *e
 	    (!entry->tc.is_span && filter->only.action))
 		return HOOKCHAIN_ENGINE_NATIVE;
 
+	/* News does not say: each change would walk the span once for each device. */
+	if (entry->tc.is_span && entry->link.event != HOOKCHAIN_NO_EVENT)
+		return 0;
+
 	for (left = entry->tc.count; left; left--, filter = list_next_entry(filter, node))
 		if (hookchain_tc_screen_works(&filter->screen))
 			return HOOKCHAIN_ENGINE_LOOKUP;

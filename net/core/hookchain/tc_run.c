@@ -96,7 +96,8 @@ static __always_inline int hookchain_tc_classify_quickly(struct sk_buff *skb,
 	/* Pairs with hookchain_tc_matchall_rule(). */
 	if (!type && smp_load_acquire(&filter->only.action) && !skb->tc_skip_classify)
 		return hookchain_tc_act(skb, &filter->only, res);
-	if (type && (type == HOOKCHAIN_TC_SCREEN_U32 || hookchain_tc_is_plain(skb)) &&
+	if (type && !READ_ONCE(filter->screen.given_up) &&
+	    (type == HOOKCHAIN_TC_SCREEN_U32 || hookchain_tc_is_plain(skb)) &&
 	    !hookchain_tc_screen_admits(skb, &filter->screen))
 		return TC_ACT_UNSPEC;
 

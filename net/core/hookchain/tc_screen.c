@@ -10,6 +10,9 @@
 #define HOOKCHAIN_TC_U32_SHAPES		4
 #define HOOKCHAIN_TC_FLOWER_SHAPES	32
 
+/* With more bits set, it would refuse too few packets to pay for itself. */
+#define HOOKCHAIN_TC_MAX_HASHES		(BIT(HOOKCHAIN_TC_HASH_BITS) * 3 / 4)
+
 /* Failing only makes the filter as slow as it is without a screen. */
 #define HOOKCHAIN_TC_GFP		(GFP_NOWAIT | __GFP_ACCOUNT)
 
@@ -22,8 +25,8 @@ static enum hookchain_tc_screen_type hookchain_tc_screen_type(const char *kind)
 	if (!strcmp(kind, "flower"))
 		return HOOKCHAIN_TC_SCREEN_FLOWER;
 
-	/* With these, u32 counts packets in rules that they do not match. */
-	if (IS_ENABLED(CONFIG_CLS_U32_PERF) || IS_ENABLED(CONFIG_CLS_U32_MARK))
+	/* With this, u32 counts packets in rules that they do not match. */
+	if (IS_ENABLED(CONFIG_CLS_U32_PERF))
 		return HOOKCHAIN_TC_SCREEN_NONE;
 
 	return strcmp(kind, "u32") ? HOOKCHAIN_TC_SCREEN_NONE : HOOKCHAIN_TC_SCREEN_U32;
@@ -68,9 +71,9 @@ static bool hookchain_tc_shape_learn(struct hookchain_tc_shape *shape, u64 hash)
 		__set_bit(hookchain_tc_hash_bit(shape->hash), hashes);
 		rcu_assign_pointer(shape->hashes, hashes);
 	}
-	set_bit(hookchain_tc_hash_bit(hash), hashes);
+	shape->nr_hashes += !test_and_set_bit(hookchain_tc_hash_bit(hash), hashes);
 
-	return true;
+	return shape->nr_hashes < HOOKCHAIN_TC_MAX_HASHES;
 }
 
 static bool hookchain_tc_screen_learn(struct hookchain_tc_screen *screen,
@@ -106,18 +109,18 @@ static void hookchain_tc_learn(struct tcf_proto *tp, const struct hookchain_tc_s
 	struct hookchain_tc_filter *filter;
 	struct hookchain_tc_screen *screen;
 
-	guard(rcu)();
+	rcu_read_lock();
 	filter = READ_ONCE(tp->hookchain);
-	if (!filter || !filter->screen.type)
-		return;
-
-	screen = &filter->screen;
-	guard(spinlock)(&screen->lock);
-	if (screen->given_up || hookchain_tc_screen_learn(screen, rule, max_shapes))
-		return;
-
-	screen->given_up = true;
-	rcu_assign_pointer(screen->first, &hookchain_tc_admit_all);
+	if (filter && filter->screen.type) {
+		screen = &filter->screen;
+		spin_lock(&screen->lock);
+		if (!screen->given_up && !hookchain_tc_screen_learn(screen, rule, max_shapes)) {
+			WRITE_ONCE(screen->given_up, true);
+			rcu_assign_pointer(screen->first, &hookchain_tc_admit_all);
+		}
+		spin_unlock(&screen->lock);
+	}
+	rcu_read_unlock();
 }
 
 /* Note one thing that a rule needs. Leaving any out only admits more packets. */
@@ -135,7 +138,7 @@ static void hookchain_tc_need(struct hookchain_tc_shape *rule, int offset, __be3
 /**
  * hookchain_tc_u32_rule - a rule is about to be added to a u32 filter's root table
  * @tp: the filter that owns the table
- * @sel: the rule's selector
+ * @sel: the rule's selector; NULL if it tests the mark, and so counts packets that miss its keys
  *
  * Other tables are reached, and offsets come to vary, only after such a rule has matched.
  */
@@ -144,7 +147,7 @@ void hookchain_tc_u32_rule(struct tcf_proto *tp, const struct tc_u32_sel *sel)
 	struct hookchain_tc_shape rule = {};
 	unsigned int i;
 
-	for (i = 0; i < sel->nkeys; i++)
+	for (i = 0; sel && i < sel->nkeys; i++)
 		hookchain_tc_need(&rule, sel->keys[i].off, sel->keys[i].mask, sel->keys[i].val);
 
 	hookchain_tc_learn(tp, &rule, HOOKCHAIN_TC_U32_SHAPES);

@@ -24,6 +24,7 @@
  * @next: an older shape
  * @hashes: a bit for each of their hashes, once they have more than one
  * @hash: that of the first
+ * @nr_hashes: how many other bits are set
  * @reach: where the last word ends
  * @len: how many words there are; at least one
  * @words: their offsets from the network header, and their masks
@@ -32,6 +33,7 @@ struct hookchain_tc_shape {
 	struct hookchain_tc_shape *next;
 	unsigned long __rcu *hashes;
 	u64 hash;
+	u16 nr_hashes;
 	int reach;
 	unsigned int len;
 	struct hookchain_tc_word {
