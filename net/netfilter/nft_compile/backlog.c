@@ -10,7 +10,9 @@
 /* A set whose elements have changed may change again. For this long it is not copied. */
 #define NFT_COMPILE_CALM	(5 * HZ)
 
+/* The wait after a failure, and how often it doubles. */
 #define NFT_COMPILE_RETRY	(60 * HZ)
+#define NFT_COMPILE_BACKOFF	10U
 
 /* Commits wait while a chain is compiled, so its namespace then rests this many times as long. */
 #define NFT_COMPILE_REST	10
@@ -48,7 +50,7 @@ static void nft_backlog_serve(struct nft_device_chain *chain)
 	if (engine == NFT_ENGINE_INTERPRETER)
 		nft_chain_withdraw(chain);
 	else if (!nft_chain_compile(chain, engine))
-		nft_backlog_defer(&cn->failed, chain, NFT_COMPILE_RETRY);
+		nft_backlog_defer(&cn->failed, chain, NFT_COMPILE_RETRY << cn->retries);
 	else if (chain->busy)
 		nft_backlog_defer(&cn->calming, chain, NFT_COMPILE_CALM);
 }
@@ -64,23 +66,34 @@ void nft_backlog_settle(struct nft_device_chain *chain)
 	nft_backlog_schedule(chain->owner);
 }
 
+/* Compile again the chains that have a busy set which has stopped changing. */
+static void nft_backlog_calm(struct nft_compile_net *cn)
+{
+	struct nft_device_chain *chain, *next;
+
+	list_for_each_entry_safe(chain, next, &cn->calming.chains, backlog) {
+		if (chain->busy & ~cn->stirred)
+			list_move_tail(&chain->backlog, &cn->changed.chains);
+		chain->busy &= cn->stirred;
+	}
+	cn->stirred = 0;
+	cn->calming.due = get_jiffies_64() + NFT_COMPILE_CALM;
+}
+
 static void nft_backlog_serve_one(struct nft_compile_net *cn)
 {
-	struct nft_device_chain *chain;
 	u64 start = get_jiffies_64(), end;
 
 	if (nft_backlog_due(&cn->calming) <= start)
-		list_splice_tail_init(&cn->calming.chains, &cn->changed.chains);
-	if (nft_backlog_due(&cn->failed) <= start)
+		nft_backlog_calm(cn);
+	if (nft_backlog_due(&cn->failed) <= start) {
 		list_splice_tail_init(&cn->failed.chains, &cn->changed.chains);
+		cn->retries = min(cn->retries + 1, NFT_COMPILE_BACKOFF);
+	}
 	if (nft_backlog_due(&cn->changed) > start || cn->rested > start)
 		return;
 
-	/* One that still has a program has been calm. */
-	chain = list_first_entry(&cn->changed.chains, struct nft_device_chain, backlog);
-	if (chain->engine != NFT_ENGINE_INTERPRETER)
-		chain->busy = 0;
-	nft_backlog_serve(chain);
+	nft_backlog_serve(list_first_entry(&cn->changed.chains, struct nft_device_chain, backlog));
 
 	end = get_jiffies_64();
 	cn->rested = end + NFT_COMPILE_REST * (end - start);
@@ -112,15 +125,22 @@ void nft_backlog_add(struct nft_device_chain *chain)
 	list_move_tail(&chain->backlog, &cn->changed.chains);
 }
 
-/* The rules have changed, which may also have cured a failure. */
+/* A commit to @table, or to several if that is NULL, may have cured its failures. */
+void nft_backlog_cure(struct nft_compile_net *cn, const struct nft_table *table)
+{
+	struct nft_device_chain *chain, *next;
+
+	list_for_each_entry_safe(chain, next, &cn->failed.chains, backlog)
+		if (!table || chain->base.chain.table == table)
+			nft_backlog_add(chain);
+
+	if (list_empty(&cn->failed.chains))
+		cn->retries = 0;
+}
+
+/* The lull begins anew. */
 void nft_backlog_commit(struct nft_compile_net *cn)
 {
-	if (!list_empty(&cn->failed.chains)) {
-		nft_backlog_add(list_first_entry(&cn->failed.chains, struct nft_device_chain,
-						 backlog));
-		list_splice_tail_init(&cn->failed.chains, &cn->changed.chains);
-	}
-
 	cn->changed.due = min(get_jiffies_64() + NFT_COMPILE_LULL, cn->deadline);
 	nft_backlog_schedule(cn);
 }

@@ -41,7 +41,9 @@ struct nft_backlog {
  * @work: compiles them
  * @changed: due after a lull
  * @calming: compiled without copies of their busy sets
- * @failed: due now and then, and after any commit
+ * @failed: due ever more rarely, and after a commit to their table
+ * @stirred: the nft_set_bit() of each set that has changed since @calming was last due
+ * @retries: how often @failed has been due since a commit emptied it
  * @deadline: when @changed stops waiting for a lull
  * @rested: when @work may compile again
  * @mixed: a grace period after which no withdrawn program mixes sets with copies of sets
@@ -51,6 +53,8 @@ struct nft_compile_net {
 	struct nft_pool *pool;
 	struct delayed_work work;
 	struct nft_backlog changed, calming, failed;
+	u64 stirred;
+	unsigned int retries;
 	u64 deadline;
 	u64 rested;
 	unsigned long mixed;
@@ -67,6 +71,7 @@ void nft_chain_withdraw(struct nft_device_chain *chain);
 /* backlog.c */
 void nft_backlog_init(struct nft_compile_net *cn);
 void nft_backlog_add(struct nft_device_chain *chain);
+void nft_backlog_cure(struct nft_compile_net *cn, const struct nft_table *table);
 void nft_backlog_commit(struct nft_compile_net *cn);
 void nft_backlog_settle(struct nft_device_chain *chain);
 

@@ -88,6 +88,7 @@ static bool nft_commit_one(struct net *net, struct nft_trans *trans)
 	case NFT_MSG_DELSETELEM:
 	case NFT_MSG_DESTROYSETELEM:
 		set = nft_trans_elem_set(trans);
+		nft_compile_net(net)->stirred |= nft_set_bit(set);
 		nft_tell_watchers(net, set, nft_set_bit(set));
 		return nft_is_active(net, set);
 	}
@@ -99,17 +100,19 @@ static bool nft_commit_one(struct net *net, struct nft_trans *trans)
 void nft_compile_commit(struct net *net, const struct list_head *batch)
 {
 	struct nft_compile_net *cn = nft_compile_net(net);
-	bool touched = false, elements = false;
+	bool several = false, elements = false;
+	const struct nft_table *table = NULL;
 	struct nft_trans *trans;
 
 	list_for_each_entry(trans, batch, list) {
 		if (trans->table->family != NFPROTO_NETDEV && trans->table->family != NFPROTO_INET)
 			continue;
 
-		touched = true;
+		several |= table && table != trans->table;
+		table = trans->table;
 		elements |= nft_commit_one(net, trans);
 	}
-	if (!touched)
+	if (!table)
 		return;
 
 	/* A key that moves between two sets must not be missed in the new one that it has
@@ -117,6 +120,7 @@ void nft_compile_commit(struct net *net, const struct list_head *batch)
 	 */
 	if (elements)
 		cond_synchronize_rcu(cn->mixed);
+	nft_backlog_cure(cn, several ? NULL : table);
 	nft_backlog_commit(cn);
 
 	/* Before the new generation. Pairs with nft_may_run_compiled(). */
