@@ -26,8 +26,9 @@ struct tcf_exts;
 struct tcf_proto;
 struct tcf_result;
 
-/* The ways to reach a point that skip some of its entries. */
+/* The ways to reach a point. All but the first skip some of its entries. */
 enum hookchain_path {
+	HOOKCHAIN_PATH_USUAL,
 	HOOKCHAIN_PATH_REDIRECT,
 	HOOKCHAIN_PATH_QDISC_BYPASS,
 	HOOKCHAIN_PATH_XSK,

@@ -19,9 +19,6 @@
 #define HOOKCHAIN_KINDS		(HOOKCHAIN_KIND_MODULE + 1)
 #define HOOKCHAIN_VERDICTS	(HOOKCHAIN_VERDICT_TAKEN + 1)
 
-/* The way to a point that skips nothing. */
-#define HOOKCHAIN_PATH_USUAL	HOOKCHAIN_PATHS
-
 #define HOOKCHAIN_SCOPES	(HOOKCHAIN_SCOPE_HERE | HOOKCHAIN_SCOPE_EGRESS)
 
 /* skb->hookchain_bypass has a bit for each kind and scope. */
@@ -185,7 +182,7 @@ struct hookchain_pipeline {
 	bool only_xdp;
 	bool only_reads;
 	bool needs_frames;
-	u64 path_skip[HOOKCHAIN_PATH_USUAL + 1];
+	u64 path_skip[HOOKCHAIN_PATHS];
 	struct nf_hook_state nf_state;
 	struct xdp_rxq_info *rxq;
 	struct xdp_txq_info txq;

@@ -92,7 +92,7 @@ bool hookchain_trace_begin(struct hookchain_trace *trace, struct sk_buff *skb,
 			   const struct hookchain_pipeline *pipeline, enum hookchain_path path,
 			   bool from_ifb)
 {
-	static const u8 reasons[HOOKCHAIN_PATH_USUAL + 1] = {
+	static const u8 reasons[HOOKCHAIN_PATHS] = {
 		[HOOKCHAIN_PATH_REDIRECT]	= HOOKCHAIN_REASON_REDIRECT,
 		[HOOKCHAIN_PATH_QDISC_BYPASS]	= HOOKCHAIN_REASON_QDISC_BYPASS,
 		[HOOKCHAIN_PATH_XSK]		= HOOKCHAIN_REASON_XSK,
