@@ -216,13 +216,25 @@ static void load_exthdr(struct nlmsghdr *msg, const struct field *field, int reg
 	expr_close(expr);
 }
 
+static struct expr open_inner(struct nlmsghdr *msg, int type)
+{
+	return expr_open(msg, "inner", ATTRS(NFTA_INNER_NUM, 0, NFTA_INNER_TYPE, type,
+					     NFTA_INNER_FLAGS, NFT_INNER_MASK,
+					     NFTA_INNER_HDRSIZE, 8));
+}
+
+/*
+ * Stock caches a tunnel's offsets by the skb's address, and so may use those of an
+ * earlier packet. A load for another type of tunnel takes the cache first.
+ */
 static void load_inner(struct nlmsghdr *msg, const struct field *field, int reg)
 {
-	struct expr expr = expr_open(msg, "inner",
-				     ATTRS(NFTA_INNER_NUM, 0, NFTA_INNER_TYPE, NFT_INNER_VXLAN,
-					   NFTA_INNER_FLAGS, NFT_INNER_MASK,
-					   NFTA_INNER_HDRSIZE, 8));
+	struct expr expr = open_inner(msg, NFT_INNER_UNSPEC);
 
+	expr_close(expr_open_as(msg, NFTA_INNER_EXPR, "meta",
+				ATTRS(NFTA_META_DREG, reg, NFTA_META_KEY, NFT_META_PROTOCOL)));
+	expr_close(expr);
+	expr = open_inner(msg, NFT_INNER_VXLAN);
 	load_payload(msg, NFTA_INNER_EXPR, field, reg);
 	expr_close(expr);
 }
