@@ -11,7 +11,10 @@
 one_rule='ip daddr 4.3.2.1/32 drop'
 u32='protocol ip u32 match ip dst %s/32 action drop'
 flower='protocol ip flower dst_ip %s action drop'
+u32_hit='protocol ip u32 match ip dst 198.51.100.1/32 action'
+flower_hit='protocol ip flower dst_ip 198.51.100.1 action'
 matchall='matchall action continue'
+drop_all='matchall action drop'
 vlan_flower='protocol 802.1q flower vlan_id 7 vlan_ethtype ip dst_ip %s action drop'
 nft1="chains '$one_rule'"
 
@@ -59,11 +62,15 @@ row ok_clsbpf		ipv4 pass -	'clsbpf ok'
 row ok_clsbpf_skips	ipv4 pass -	'clsbpf ok drop'
 row ok_clsbpf_nft	ipv4 miss -	"clsbpf ok; $nft1"
 row ok_matchall		ipv4 pass -	"filters 'matchall action ok'"
+row ok_u32		ipv4 pass -	"filters '$u32_hit ok' '$drop_all'"
+row ok_flower		ipv4 pass -	"filters '$flower_hit ok' '$drop_all'"
 row ok_nft		ipv4 miss -	"chains 'policy drop; udp dport 9000 accept'"
 
 row drop_tcx		ipv4 drop -	'tcx drop'
 row drop_clsbpf		ipv4 drop -	'clsbpf drop'
-row drop_tc		ipv4 drop -	"filters 'matchall action drop'"
+row drop_tc		ipv4 drop -	"filters '$drop_all'"
+row drop_u32		ipv4 drop -	"filters '$u32_hit drop'"
+row drop_flower		ipv4 drop -	"filters '$flower_hit drop'"
 row drop_nft_policy	ipv4 drop -	"chains 'policy drop'"
 row drop_nft		ipv4 drop -	'rule_list 1 1'
 row drop_nft_start	ipv4 drop -	'rule_list 100 1'
