@@ -241,15 +241,20 @@ static void set_ip4_checksum(struct packet *packet, unsigned int network)
 	store(packet, network + 10, 0xffff - sum % 0xffff, 2);
 }
 
-/* Receiving strips a VLAN tag only if two more bytes follow, and otherwise drops the frame. */
 static void damage(struct packet *packet, unsigned int network)
 {
+	unsigned int type = packet->bytes[12] << 8 | packet->bytes[13];
+
 	if (chance(3))
 		packet->bytes[network + below(8)] ^= 1 << below(8);
 	if (chance(4))
 		skip(packet, between(1, 16));
 	else if (chance(8))
-		packet->len = between(network + (network > ETH_HLEN ? 2 : 0), packet->len);
+		packet->len = between(network, packet->len);
+
+	/* Without two bytes after its VLAN tag, a frame is dropped before any hook. */
+	if ((type == ETH_P_8021Q || type == ETH_P_8021AD) && packet->len < ETH_HLEN + 6)
+		packet->len = ETH_HLEN + 6;
 }
 
 /* Cut it short, and have the network header agree, so that only later headers are missing. */
