@@ -87,7 +87,7 @@ test_device_that_joins_a_chain_gets_the_chains_name()
 	add_nft eth0 ingress c
 	nft 'add chain netdev t c { type filter hook ingress devices = { eth1 } priority 0; }'
 	expect_listed ingress nft:netdev/t/c eth1
-	expect "${notes[nft:netdev/t/c]}" ''
+	expect_match "${notes[nft:netdev/t/c]}" 'engine *' "no state, such as pending"
 }
 
 run_tests "$@"

@@ -14,12 +14,14 @@ add_dummies()
 	printf 'link add %s type dummy\n' "$@" | ip -b -
 }
 
-# state: all that hookctl can change, generations included. The mode changes by itself.
+# state: all that hookctl can change, generations included. Modes and engines change by themselves.
 state()
 {
 	local json
 
 	json=$(hookctl -j -d show)
+	json=${json//'"engine":"stock"'/'"engine":"native"'}
+	json=${json//'"engine":"lookup"'/'"engine":"native"'}
 	echo "${json//'"mode":"loop"'/'"mode":"jit"'}"
 }
 
