@@ -435,6 +435,9 @@ u32 hookchain_dev_outside(const struct net_device *dev, enum hookchain_point_id 
 
 /* bypass.c */
 void hookchain_bypass_arm(void);
+int bpf_hookchain_bypass_set(struct __sk_buff *skb, u32 kinds, u32 scope);
+int bpf_hookchain_bypass_clear(struct __sk_buff *skb, u32 kinds, u32 scope);
+u32 bpf_hookchain_bypass_get(struct __sk_buff *skb, u32 scope);
 
 /* guard.c */
 bool hookchain_guard_forbids_name(const struct net_device *dev, const char *name);
