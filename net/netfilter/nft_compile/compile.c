@@ -25,7 +25,7 @@ static int nft_vec_grow(struct nft_compiler *c, struct nft_vec *vec, size_t need
 	if (!at)
 		return -ENOMEM;
 
-	if (vec->len)
+	if (vec->at)
 		memcpy(at, vec->at, vec->len * size);
 	kvfree(vec->at);
 	c->left -= (room - vec->room) * size;

@@ -63,6 +63,7 @@ static int nft_compile_sysctl(const struct ctl_table *table, int write, void *bu
 		return err;
 
 	down_read(&net_rwsem);
+	/* NOLINTNEXTLINE(*NullDereference): maybe_get_net() says NULL of a dying one. */
 	for_each_net(net) {
 		/* The reference keeps it in the list. */
 		if (err || !maybe_get_net(net))

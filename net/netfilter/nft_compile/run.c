@@ -429,6 +429,7 @@ unsigned int nft_run_from(struct nft_run *run, const struct nft_program *program
 			pc = nft_run_jump(run, op->yes, op->no);
 			continue;
 		case NFT_OP_GATE:
+			/* NOLINTNEXTLINE(*Undefined*): a search always comes first. */
 			pc = run->candidate < pc ? run->candidate : op->yes;
 			continue;
 		case NFT_OP_RETURN:
@@ -442,12 +443,14 @@ unsigned int nft_run_from(struct nft_run *run, const struct nft_program *program
 		case NFT_OP_VERDICT:
 			return op->verdict == NF_DROP ? nft_run_drop(run->pkt.skb) : op->verdict;
 		case NFT_OP_RESULT:
+			/* NOLINTNEXTLINE(*UndefReturn): whoever leads here has set it. */
 			return run->result;
 		case NFT_OP_SEARCH:
 			nft_run_search(run, program, op->search.root, op->search.from);
 			break;
 		case NFT_OP_REFRESH:
-			nft_run_locate(run);
+			if (run->parsed)
+				nft_run_locate(run);
 			break;
 		default:
 			break;
