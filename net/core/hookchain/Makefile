@@ -10,6 +10,7 @@ hookchain-y := main.o run.o stats.o order.o terms.o pipeline.o entry.o line.o po
 	       request.o netlink.o netlink_gen.o netlink_parse.o netlink_put.o netlink_dump.o
 hookchain-$(CONFIG_NET_CLS_ACT) += tc.o tc_entry.o tc_guard.o tc_rules.o tc_run.o tc_screen.o
 hookchain-$(CONFIG_NETFILTER) += nft.o
+hookchain-$(CONFIG_HOOKCHAIN_BRNF) += brnf.o
 hookchain-$(CONFIG_HOOKCHAIN_JIT) += emit.o jit.o jit_state.o jit_stub.o \
 				     $(if $(CONFIG_NET_CLS_ACT),jit_tc.o)
 
