@@ -12,8 +12,8 @@ struct sk_buff;
 /**
  * typedef hookchain_hookfn - judge a packet
  * @priv: from the hook
- * @skb: the packet, with its data at the network header on ingress and at the
- *	link-layer header elsewhere. It may be cloned. Leave its cb alone.
+ * @skb: the packet, with its data at the network header at early and ingress, and
+ *	at the link-layer header elsewhere. It may be cloned. Leave its cb alone.
  *
  * Called with BH off, under RCU, on any number of CPUs at once.
  *

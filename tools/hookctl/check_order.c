@@ -207,8 +207,7 @@ void check_order(struct view *view, bool redirects_skip_nft)
 	for (const struct row *row = view->rows; row < view->rows + view->count; row++) {
 		const struct hc_entry *entry = row->entry;
 
-		if (!(entry->terms->flags & (HOOKCHAIN_FLAG_DISABLED | HOOKCHAIN_FLAG_PENDING)) &&
-		    !check_mandatory(view->pipeline, entry, &ahead) &&
+		if (!expects_no_packets(entry) && !check_mandatory(view->pipeline, entry, &ahead) &&
 		    !check_firewall(view->pipeline, entry, &ahead, redirects_skip_nft))
 			check_shadow(view, row);
 		go_past(&ahead, entry);

@@ -5,7 +5,8 @@
 #include "check.h"
 
 #define STATE_FLAGS	(HOOKCHAIN_FLAG_BOUND | HOOKCHAIN_FLAG_PENDING | \
-			 HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED)
+			 HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED | \
+			 HOOKCHAIN_FLAG_PROMOTED)
 
 /* For hookctl, ip and tc, which all take -n. */
 const char *tool(const char *name)

@@ -27,7 +27,7 @@ static const struct term {
 	const char *meaning;
 } terms[] = {
 	{ "DEV", "a name, or a pattern such as 'lxc*'" },
-	{ "POINT", "ingress | egress | xmit" },
+	{ "POINT", "early | ingress | egress | xmit" },
 	{ "PROGRAM", "obj PATH [prog NAME | sec SECTION] | pinned PATH | id ID |\n"
 		     "            filter 'PCAP EXPRESSION' {ok | drop}" },
 	{ "POSITION", "first | last | before SELECTOR | after SELECTOR" },

@@ -18,6 +18,13 @@ bool is_active(const struct hc_entry *entry)
 	return !(entry->terms->flags & (HOOKCHAIN_FLAG_DISABLED | HOOKCHAIN_FLAG_OBSERVER));
 }
 
+/* A promoted entry gets its packets, or most of them, at early. */
+bool expects_no_packets(const struct hc_entry *entry)
+{
+	return entry->terms->flags &
+	       (HOOKCHAIN_FLAG_DISABLED | HOOKCHAIN_FLAG_PENDING | HOOKCHAIN_FLAG_PROMOTED);
+}
+
 bool ok_skips(const struct hc_entry *entry, const struct hc_entry *other)
 {
 	return entry->details->ok_skips & group_bit(other);
@@ -47,7 +54,7 @@ static void judge(struct row *row, const struct row **ender)
 
 	if (stats->recent)
 		*ender = NULL;
-	if (row->entry->terms->flags & (HOOKCHAIN_FLAG_DISABLED | HOOKCHAIN_FLAG_PENDING))
+	if (expects_no_packets(row->entry))
 		return;
 	row->ended_by = *ender;
 	row->unreached = *ender || (!stats->seen && stats->skipped);

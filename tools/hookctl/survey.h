@@ -133,6 +133,7 @@ bool is_span(const struct hc_entry *entry);
 /* reach.c */
 
 bool is_active(const struct hc_entry *entry);
+bool expects_no_packets(const struct hc_entry *entry);
 bool ok_skips(const struct hc_entry *entry, const struct hc_entry *other);
 void find_unreached(struct view *view);
 

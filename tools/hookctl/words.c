@@ -129,7 +129,7 @@ enum hookchain_point_id take_point(char ***words)
 	int point = take_name(words, hc_point_name);
 
 	if (point < 0)
-		unexpected(*words, "a point (ingress, egress or xmit)");
+		unexpected(*words, "a point (early, ingress, egress or xmit)");
 	return point;
 }
 

@@ -16,7 +16,7 @@ static const char *pick_flag(const char *const *names, size_t count, unsigned in
 
 const char *hc_point_name(unsigned int point)
 {
-	static const char *const names[] = { "ingress", "egress", "xmit" };
+	static const char *const names[] = { "ingress", "egress", "xmit", "early" };
 
 	return pick(names, MNL_ARRAY_SIZE(names), point);
 }
@@ -93,7 +93,7 @@ const char *hc_flag_name(unsigned int flag)
 {
 	static const char *const names[] = {
 		"mandatory", "optional", "observer", "protected", "required", "disabled",
-		"standing", "bound", "pending", "suspended", "unmatched",
+		"standing", "bound", "pending", "suspended", "unmatched", "promoted",
 	};
 
 	return pick_flag(names, MNL_ARRAY_SIZE(names), flag);

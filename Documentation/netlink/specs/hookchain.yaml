@@ -66,7 +66,7 @@ definitions:
     name: point-id
     name-prefix: hookchain-point-
     doc: Where on a device packets are seen.
-    entries: [ ingress, egress, xmit ]
+    entries: [ ingress, egress, xmit, early ]
   -
     type: enum
     name: kind
@@ -171,6 +171,9 @@ definitions:
       -
         name: unmatched
         doc: A placement that matches no entry.
+      -
+        name: promoted
+        doc: An nft entry at ingress that a placement has given a twin at early.
   -
     type: flags
     name: trait

@@ -14,6 +14,7 @@ void hookchain_tracepoint_unreg(void);
 void hookchain_tracepoint_tame(char *name);
 
 #define HOOKCHAIN_POINT_SYMBOLS					\
+	EM(HOOKCHAIN_POINT_EARLY, "early")			\
 	EM(HOOKCHAIN_POINT_INGRESS, "ingress")			\
 	EM(HOOKCHAIN_POINT_EGRESS, "egress")			\
 	EME(HOOKCHAIN_POINT_XMIT, "xmit")

@@ -30,6 +30,7 @@ enum hookchain_point_id {
 	HOOKCHAIN_POINT_INGRESS,
 	HOOKCHAIN_POINT_EGRESS,
 	HOOKCHAIN_POINT_XMIT,
+	HOOKCHAIN_POINT_EARLY,
 };
 
 /**
@@ -136,6 +137,8 @@ enum hookchain_scope {
  * @HOOKCHAIN_FLAG_SUSPENDED: Its position is part of a cycle, and is not
  *   applied.
  * @HOOKCHAIN_FLAG_UNMATCHED: A placement that matches no entry.
+ * @HOOKCHAIN_FLAG_PROMOTED: An nft entry at ingress that a placement has given
+ *   a twin at early.
  */
 enum hookchain_flag {
 	HOOKCHAIN_FLAG_MANDATORY = 1,
@@ -149,6 +152,7 @@ enum hookchain_flag {
 	HOOKCHAIN_FLAG_PENDING = 256,
 	HOOKCHAIN_FLAG_SUSPENDED = 512,
 	HOOKCHAIN_FLAG_UNMATCHED = 1024,
+	HOOKCHAIN_FLAG_PROMOTED = 2048,
 };
 
 /**

@@ -9,8 +9,9 @@ hookchain-y := main.o run.o stats.o order.o terms.o pipeline.o entry.o line.o po
 	       upkeep.o drain.o standing.o device.o tcx.o native.o filter.o module.o \
 	       request.o netlink.o netlink_gen.o netlink_parse.o netlink_put.o netlink_dump.o
 hookchain-$(CONFIG_NET_CLS_ACT) += tc.o tc_entry.o tc_guard.o tc_rules.o tc_run.o tc_screen.o
-hookchain-$(CONFIG_NETFILTER) += nft.o
 hookchain-$(CONFIG_HOOKCHAIN_BRNF) += brnf.o
+hookchain-y += batch.o early.o
+hookchain-$(CONFIG_NETFILTER) += nft.o promote.o
 hookchain-$(CONFIG_HOOKCHAIN_JIT) += emit.o jit.o jit_state.o jit_stub.o \
 				     $(if $(CONFIG_NET_CLS_ACT),jit_tc.o)
 

@@ -9,6 +9,7 @@
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
 #include <linux/if_vlan.h>
+#include <net/hookchain_early.h>
 
 #include "core.h"
 #include "hooks.h"
@@ -47,6 +48,10 @@ static bool hookchain_bypass_survives(const struct net_device *dev)
 /* A packet that has flags is received, for the first time or by an upper device. */
 void hookchain_bypass_receive(struct sk_buff *skb)
 {
+	/* It has been received already, at this device's early point. */
+	if (hookchain_early_active() && skb->hookchain_bypass & HOOKCHAIN_STAMP)
+		return;
+
 	skb->hookchain_bypass &= hookchain_bypass_survives(skb->dev) ? HOOKCHAIN_BYPASS_EGRESS : 0;
 }
 

@@ -206,8 +206,11 @@ static int hookchain_point_prepare(struct hookchain_change *change, struct hookc
 
 int hookchain_change_prepare(struct hookchain_change *change)
 {
+	int err = IS_ENABLED(CONFIG_NETFILTER) ? hookchain_promote_derive(change) : 0;
 	struct hookchain_point *point;
-	int err;
+
+	if (err)
+		return err;
 
 	list_for_each_entry(point, &change->points, change.node) {
 		if (point->change.need == HOOKCHAIN_NEED_NOTHING)
@@ -291,6 +294,10 @@ static void hookchain_point_swap(struct hookchain_point *point)
 
 	if (point->pipeline && point->pipeline->layout->sets_flags)
 		hookchain_bypass_arm();
+	if (point->pipeline && point->pipeline->stamp)
+		point->dev->hookchain->stamp = point->pipeline->stamp;
+	if (IS_ENABLED(CONFIG_NETFILTER) && point->id == HOOKCHAIN_POINT_EARLY)
+		hookchain_promote_hand_back(point->dev);
 	hookchain_dev_publish(point->dev, point->id);
 	if (hookchain_terms_require(point))
 		hookchain_drain_note();

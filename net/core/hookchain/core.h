@@ -166,6 +166,7 @@ struct hookchain_kind_ops {
 struct hookchain_row {
 	struct hookchain_entry *entry;
 	u32 flags;
+	bool displaced;	/* it runs at early instead */
 	u64 suspended;	/* the seq of its position, if so */
 	u64 skipped, leapt, landed;	/* scratch for stats.c */
 };
@@ -219,6 +220,7 @@ struct hookchain_point {
 		} need;
 		const void *cause;
 		bool built;
+		bool restamp;	/* packets that have passed early must meet it again */
 		struct hookchain_pipeline *next;
 	} change;
 };
@@ -227,6 +229,7 @@ struct hookchain_point {
 struct hookchain_dev {
 	struct hookchain_point *points[HOOKCHAIN_POINTS];
 	u64 generations[HOOKCHAIN_POINTS];
+	u16 stamp;	/* that of the latest early pipeline */
 	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
 	bool had_xdp;	/* an XDP program has been attached */
 	bool diverts_xdp_tx;
@@ -379,6 +382,11 @@ static inline enum hookchain_point_id hookchain_point_id(bool ingress)
 	return ingress ? HOOKCHAIN_POINT_INGRESS : HOOKCHAIN_POINT_EGRESS;
 }
 
+static inline bool hookchain_point_receives(enum hookchain_point_id id)
+{
+	return id == HOOKCHAIN_POINT_EARLY || id == HOOKCHAIN_POINT_INGRESS;
+}
+
 /* change.c */
 void hookchain_change_touch(struct hookchain_change *change, struct hookchain_point *point,
 			    enum hookchain_need need);
@@ -502,6 +510,17 @@ extern const struct hookchain_kind_ops hookchain_nft_ops;
 extern const struct hookchain_kind_ops hookchain_tc_ops;
 int hookchain_tc_derive(struct hookchain_change *change, struct hookchain_point *point);
 const struct bpf_prog *hookchain_tc_direct_prog(const struct hookchain_entry *entry, u32 *classid);
+
+struct hookchain_entry *hookchain_nft_find(const struct hookchain_point *point,
+					   const struct nf_hook_ops *ops);
+struct hookchain_entry *hookchain_nft_clone(const struct hookchain_entry *origin,
+					    struct hookchain_point *point);
+
+/* promote.c */
+int hookchain_promote_derive(struct hookchain_change *change);
+void hookchain_promote_terms(const struct hookchain_entry *entry, struct hookchain_terms *terms);
+void hookchain_promote_slot(struct hookchain_row *row, struct hookchain_slot *slot);
+void hookchain_promote_hand_back(const struct net_device *dev);
 
 /* netlink.c */
 int hookchain_nl_init(void);

@@ -4,7 +4,8 @@
 #include "core.h"
 
 #define HOOKCHAIN_FLAGS_STATE \
-	(HOOKCHAIN_FLAG_PENDING | HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED)
+	(HOOKCHAIN_FLAG_PENDING | HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED | \
+	 HOOKCHAIN_FLAG_PROMOTED)
 
 static bool hookchain_name_is_valid(const char *name)
 {
@@ -89,14 +90,37 @@ static const char *hookchain_xmit_fault(const struct hookchain_line *line)
 	return NULL;
 }
 
+static bool hookchain_kind_runs_early(enum hookchain_kind kind)
+{
+	return BIT(kind) & (HOOKCHAIN_KINDS_NATIVE | BIT(HOOKCHAIN_KIND_NFT));
+}
+
+static const char *hookchain_early_fault(const struct hookchain_line *line)
+{
+	const struct hookchain_position *position = &line->terms.position;
+
+	if (line->point != HOOKCHAIN_POINT_EARLY)
+		return NULL;
+	if (!hookchain_kind_runs_early(line->selector.kind) ||
+	    (hookchain_position_is_relative(position) &&
+	     !hookchain_kind_runs_early(position->anchor.kind)))
+		return "Only nft, bpf and module entries run at early";
+	/* It could redirect packets past what a more privileged namespace puts at ingress. */
+	if (line->prog && line->terms.level)
+		return "Only the initial user namespace may attach a program at early";
+
+	return NULL;
+}
+
 static const char *hookchain_line_fault(const struct hookchain_line *line)
 {
 	if (!hookchain_name_is_valid(line->terms.owner))
 		return "The owner needs a name of 1 to 63 bytes";
 	if (line->terms.flags & HOOKCHAIN_FLAGS_STATE)
-		return "pending, suspended and unmatched are states, not options";
+		return "promoted, pending, suspended and unmatched are states, not options";
 
-	return hookchain_xmit_fault(line) ?: hookchain_bypass_fault(line) ?:
+	return hookchain_early_fault(line) ?: hookchain_xmit_fault(line) ?:
+	       hookchain_bypass_fault(line) ?:
 	       line->placement ? hookchain_placement_fault(line) : hookchain_attachment_fault(line);
 }
 

@@ -91,8 +91,10 @@ hookchain_ingress(struct sk_buff *skb, const struct hookchain_pipeline *pipeline
 
 static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_buff *skb)
 {
-	const struct hookchain_pipeline *pipeline = hookchain_ingress_pipeline(skb);
+	const struct hookchain_pipeline *pipeline;
 
+	skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
+	pipeline = hookchain_ingress_pipeline(skb);
 	if (!pipeline)
 		return HOOKCHAIN_FATE_PASSED;
 

@@ -248,7 +248,7 @@ void hookchain_jit_compile(const struct hookchain_point *point)
 		return;
 
 	jit->dev = point->dev;
-	jit->ingress = point->id == HOOKCHAIN_POINT_INGRESS;
+	jit->ingress = hookchain_point_receives(point->id);
 	jit->flagged = static_key_enabled(&hookchain_bypass_key);
 	jit->pipeline = pipeline;
 	prog = hookchain_code_generate(&jit->out, "hookchain", emit_pipeline);

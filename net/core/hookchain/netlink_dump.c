@@ -104,17 +104,18 @@ static int hookchain_dump_dev(struct sk_buff *skb, struct netlink_callback *cb,
 	u32 extras = (attrs[HOOKCHAIN_A_WITH_STATS] ? HOOKCHAIN_NL_STATS : 0) |
 		     (attrs[HOOKCHAIN_A_WITH_DETAILS] ? HOOKCHAIN_NL_DETAILS : 0);
 	struct hookchain_dump *dump = hookchain_dump(cb);
+	enum hookchain_point_id id;
 	int err;
 
 	for (; dump->point < HOOKCHAIN_POINTS; dump->point++, dump->done = 0) {
-		if (only && nla_get_u32(only) != dump->point)
+		/* In the order that packets meet them. */
+		id = (HOOKCHAIN_POINT_EARLY + dump->point) % HOOKCHAIN_POINTS;
+		if (only && nla_get_u32(only) != id)
 			continue;
-		if (!(only && dump->only_ifindex) &&
-		    hookchain_point_is_empty(dev, dump->point, extras))
+		if (!(only && dump->only_ifindex) && hookchain_point_is_empty(dev, id, extras))
 			continue;
 
-		err = hookchain_nl_put_pipeline(skb, &envelope, dev, dump->point, extras,
-						&dump->done);
+		err = hookchain_nl_put_pipeline(skb, &envelope, dev, id, extras, &dump->done);
 		if (err)
 			return err;
 	}

@@ -40,7 +40,7 @@ const struct nla_policy hookchain_op_nl_policy[HOOKCHAIN_A_OP_IF_GENERATION + 1]
 	[HOOKCHAIN_A_OP_ACTION] = NLA_POLICY_MAX(NLA_U32, 5),
 	[HOOKCHAIN_A_OP_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
 	[HOOKCHAIN_A_OP_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_op_ifindex_range),
-	[HOOKCHAIN_A_OP_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
+	[HOOKCHAIN_A_OP_POINT] = NLA_POLICY_MAX(NLA_U32, 3),
 	[HOOKCHAIN_A_OP_NAME] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_NAME_LEN, },
 	[HOOKCHAIN_A_OP_SELECTOR] = NLA_POLICY_NESTED(hookchain_selector_nl_policy),
 	[HOOKCHAIN_A_OP_TERMS] = NLA_POLICY_NESTED(hookchain_terms_nl_policy),
@@ -57,7 +57,7 @@ const struct nla_policy hookchain_selector_nl_policy[HOOKCHAIN_A_SELECTOR_GLOB +
 
 const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_BYPASS + 1] = {
 	[HOOKCHAIN_A_TERMS_OWNER] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_NAME_LEN, },
-	[HOOKCHAIN_A_TERMS_FLAGS] = NLA_POLICY_MASK(NLA_U32, 0x7ff),
+	[HOOKCHAIN_A_TERMS_FLAGS] = NLA_POLICY_MASK(NLA_U32, 0xfff),
 	[HOOKCHAIN_A_TERMS_WHERE] = NLA_POLICY_RANGE(NLA_U32, 1, 4),
 	[HOOKCHAIN_A_TERMS_ANCHOR] = NLA_POLICY_NESTED(hookchain_selector_nl_policy),
 	[HOOKCHAIN_A_TERMS_ON_OK_SKIP] = NLA_POLICY_MASK(NLA_U32, 0x1f),
@@ -68,7 +68,7 @@ const struct nla_policy hookchain_terms_nl_policy[HOOKCHAIN_A_TERMS_BYPASS + 1] 
 static const struct nla_policy hookchain_pipeline_get_nl_policy[HOOKCHAIN_A_WITH_DETAILS + 1] = {
 	[HOOKCHAIN_A_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
 	[HOOKCHAIN_A_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_ifindex_range),
-	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
+	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 3),
 	[HOOKCHAIN_A_WITH_STATS] = { .type = NLA_FLAG, },
 	[HOOKCHAIN_A_WITH_DETAILS] = { .type = NLA_FLAG, },
 };
@@ -89,7 +89,7 @@ static const struct nla_policy hookchain_dry_run_nl_policy[HOOKCHAIN_A_SKIP_MISS
 static const struct nla_policy hookchain_trace_start_nl_policy[HOOKCHAIN_A_SNAP_LEN + 1] = {
 	[HOOKCHAIN_A_DEV] = { .type = NLA_NUL_STRING, .len = HOOKCHAIN_MAX_DEV_LEN, },
 	[HOOKCHAIN_A_IFINDEX] = NLA_POLICY_FULL_RANGE(NLA_U32, &hookchain_a_ifindex_range),
-	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 2),
+	[HOOKCHAIN_A_POINT] = NLA_POLICY_MAX(NLA_U32, 3),
 	[HOOKCHAIN_A_FILTER] = NLA_POLICY_NESTED(hookchain_filter_nl_policy),
 	[HOOKCHAIN_A_SNAP_LEN] = NLA_POLICY_MAX(NLA_U32, HOOKCHAIN_MAX_SNAP_LEN),
 };

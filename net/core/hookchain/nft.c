@@ -91,8 +91,8 @@ static void hookchain_nft_name(char *name, const struct nf_hook_ops *ops)
 	}
 }
 
-static struct hookchain_entry *hookchain_nft_find(const struct hookchain_point *point,
-						  const struct nf_hook_ops *ops)
+struct hookchain_entry *hookchain_nft_find(const struct hookchain_point *point,
+					   const struct nf_hook_ops *ops)
 {
 	struct hookchain_entry *entry;
 
@@ -120,10 +120,43 @@ static struct hookchain_entry *hookchain_nft_successor(const struct hookchain_po
 	return NULL;
 }
 
+static struct hookchain_entry *hookchain_nft_create(struct hookchain_point *point,
+						    const struct nf_hook_ops *ops, int level,
+						    bool pending)
+{
+	struct hookchain_entry *entry;
+
+	entry = hookchain_entry_create(HOOKCHAIN_KIND_NFT, level, "hook", HOOKCHAIN_NFT_NAME_SIZE);
+	if (!entry)
+		return NULL;
+
+	entry->nft.ops = ops;
+	entry->nft.point = point;
+	entry->pending = pending;
+	if (pending)
+		list_add_tail(&entry->nft.pending, &hookchain_net(dev_net(ops->dev))->nft_pending);
+
+	return entry;
+}
+
+/* An entry for the same hook at another point. It follows the hook as @origin does. */
+struct hookchain_entry *hookchain_nft_clone(const struct hookchain_entry *origin,
+					    struct hookchain_point *point)
+{
+	struct hookchain_entry *entry;
+
+	entry = hookchain_nft_create(point, origin->nft.ops, origin->level, origin->pending);
+	if (entry) {
+		strscpy(entry->name, origin->name, HOOKCHAIN_NFT_NAME_SIZE);
+		entry->leaving = origin->leaving;
+	}
+
+	return entry;
+}
+
 static int hookchain_nft_stage(struct hookchain_change *change, const struct nf_hook_ops *ops,
 			       bool ingress)
 {
-	struct net *net = dev_net(ops->dev);
 	struct hookchain_point *point;
 	struct hookchain_entry *entry;
 
@@ -131,18 +164,12 @@ static int hookchain_nft_stage(struct hookchain_change *change, const struct nf_
 	if (!point)
 		return -ENOMEM;
 
-	entry = hookchain_entry_create(HOOKCHAIN_KIND_NFT, hookchain_level(net, NULL), "hook",
-				       HOOKCHAIN_NFT_NAME_SIZE);
+	entry = hookchain_nft_create(point, ops, hookchain_level(dev_net(ops->dev), NULL),
+				     hookchain_nft_is_nf_tables(ops));
 	if (!entry)
 		return -ENOMEM;
 
-	entry->nft.ops = ops;
-	entry->nft.point = point;
 	hookchain_nft_name(entry->name, ops);
-	entry->pending = hookchain_nft_is_nf_tables(ops);
-	if (entry->pending)
-		list_add_tail(&entry->nft.pending, &hookchain_net(net)->nft_pending);
-
 	hookchain_entry_add(change, point, entry, hookchain_nft_successor(point, ops->priority));
 
 	return 0;

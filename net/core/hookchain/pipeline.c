@@ -218,7 +218,8 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 	u8 tag = 0;
 
 	/* On ifb itself, the packet keeps the tag of the device that it will return to. */
-	if (hookchain_dev_is_ifb(point->dev) || point->id == HOOKCHAIN_POINT_XMIT)
+	if (hookchain_dev_is_ifb(point->dev) || point->id == HOOKCHAIN_POINT_XMIT ||
+	    point->id == HOOKCHAIN_POINT_EARLY)
 		return;
 
 	for (i = 0; i < pipeline->len; i++)
@@ -248,7 +249,7 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 static void hookchain_pipeline_set_nf_state(const struct hookchain_point *point,
 					    struct hookchain_pipeline *pipeline)
 {
-	bool ingress = point->id == HOOKCHAIN_POINT_INGRESS;
+	bool ingress = hookchain_point_receives(point->id);
 
 	pipeline->nf_state = (struct nf_hook_state){
 		.hook = ingress ? NF_NETDEV_INGRESS : NF_NETDEV_EGRESS,
@@ -276,6 +277,20 @@ static void hookchain_pipeline_set_xdp(const struct hookchain_point *point,
 			pipeline->needs_frames |= slot->xdp_writes ||
 						  !slot->prog->aux->xdp_has_frags;
 	}
+}
+
+/* A poll that has met the pipeline needs the key until it ends, so the pipeline holds it. */
+static void hookchain_pipeline_set_stamp(const struct hookchain_point *point,
+					 struct hookchain_pipeline *pipeline)
+{
+	u16 stamp = point->dev->hookchain->stamp;
+
+	/* The next of the 63 values but 0 that fit the mask. */
+	if (point->change.restamp || !stamp)
+		stamp = ((stamp | ~HOOKCHAIN_STAMP) + 1) & HOOKCHAIN_STAMP ?: BIT(HOOKCHAIN_KINDS);
+
+	pipeline->stamp = stamp;
+	hookchain_key_get(HOOKCHAIN_POINT_EARLY);
 }
 
 /* A packet's flags do not say who set them, so they skip only what any admin of the
@@ -323,6 +338,9 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 
 		hookchain_kinds[seat->kind]->load(row->entry, slot);
 		hookchain_slot_set_terms(builder->point, slot, row->entry, &seat->terms);
+		if (IS_ENABLED(CONFIG_NETFILTER) && seat->kind == HOOKCHAIN_KIND_NFT)
+			hookchain_promote_slot(row, slot);
+		pipeline->forwards |= slot->batches && !slot->off;
 		pipeline->guards |= row->flags & HOOKCHAIN_FLAG_MANDATORY && !slot->off;
 		pipeline->layout->sets_flags |= slot->bypass.flags ||
 						slot->op == HOOKCHAIN_OP_MODULE;
@@ -344,6 +362,8 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 	hookchain_pipeline_set_segments(pipeline);
 	hookchain_pipeline_set_leaps(builder);
 	hookchain_pipeline_set_tags(builder->point, pipeline);
+	if (builder->point->id == HOOKCHAIN_POINT_EARLY)
+		hookchain_pipeline_set_stamp(builder->point, pipeline);
 	if (builder->point->id == HOOKCHAIN_POINT_XMIT)
 		hookchain_pipeline_set_xdp(builder->point, pipeline);
 	else
@@ -494,6 +514,8 @@ void hookchain_pipeline_free(struct hookchain_pipeline *pipeline)
 
 	for (i = 0; i < pipeline->len && rows[i].entry; i++)
 		hookchain_entry_put(rows[i].entry);
+	if (pipeline->stamp)
+		hookchain_key_put(HOOKCHAIN_POINT_EARLY);
 	hookchain_stats_free(pipeline);
 	kvfree(pipeline);
 }

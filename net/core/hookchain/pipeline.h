@@ -15,7 +15,7 @@
 #include <net/sch_generic.h>
 #include <net/xdp.h>
 
-#define HOOKCHAIN_POINTS	(HOOKCHAIN_POINT_XMIT + 1)
+#define HOOKCHAIN_POINTS	(HOOKCHAIN_POINT_EARLY + 1)
 #define HOOKCHAIN_KINDS		(HOOKCHAIN_KIND_MODULE + 1)
 #define HOOKCHAIN_VERDICTS	(HOOKCHAIN_VERDICT_TAKEN + 1)
 
@@ -25,6 +25,9 @@
 #define HOOKCHAIN_BYPASS_SHIFT	8
 #define HOOKCHAIN_BYPASS_HERE	((1U << HOOKCHAIN_KINDS) - 1)
 #define HOOKCHAIN_BYPASS_EGRESS	(HOOKCHAIN_BYPASS_HERE << HOOKCHAIN_BYPASS_SHIFT)
+
+/* From the early point to ingress, its other bits hold the stamp of the pipeline passed. */
+#define HOOKCHAIN_STAMP		(U16_MAX & ~(HOOKCHAIN_BYPASS_HERE | HOOKCHAIN_BYPASS_EGRESS))
 
 /* Generated code looks for its starting slot among at most this many. */
 #define HOOKCHAIN_MAX_RESUMABLE	16
@@ -94,7 +97,7 @@ struct hookchain_marking {
 /**
  * struct hookchain_slot - an entry, as a packet sees it
  * @op: how to call it
- * @off: disabled, or removed when there was no memory for a new pipeline; may be set later
+ * @off: disabled, promoted, or removed when there was no memory for a new pipeline; may change
  * @tag: that of the last @once slot up to here, for finding the place again after ifb
  * @bypassed_by: the bypass flag that skips it, or 0
  * @observer: its ok, drop and redirect count as cont
@@ -104,6 +107,7 @@ struct hookchain_marking {
  * @wary: it judges outgoing frames that must not slip past it by what their skb says
  * @cannot_redirect: its redirect drops
  * @xdp_writes: its XDP program may change the frame
+ * @batches: it is a promoted flowtable
  * @segment_len: how many slots from here on have the same group
  * @leap: if all that its ok skips comes right after it, the distance to the next slot to run
  * @group: its bit in a skip set
@@ -130,6 +134,7 @@ struct hookchain_slot {
 	bool wary:1;
 	bool cannot_redirect:1;
 	bool xdp_writes:1;
+	bool batches:1;
 	u16 segment_len;
 	u16 leap;
 	struct hookchain_bypass bypass;
@@ -162,6 +167,8 @@ struct hookchain_slot {
  * @len: how many there are
  * @tagged: packets carry the tag of the slot that they are at
  * @has_tc: one of them is tc, whose actions may choose the transmit queue
+ * @stamp: what an early pipeline gives the packets that pass it; 0 at other points
+ * @forwards: one of them is a promoted flowtable
  * @guards: one of them is not skipped on any path
  * @only_xdp: all of them are XDP programs
  * @only_reads: and none of those writes
@@ -178,6 +185,8 @@ struct hookchain_pipeline {
 	unsigned int len;
 	bool tagged;
 	bool has_tc;
+	u16 stamp;
+	bool forwards;
 	bool guards;
 	bool only_xdp;
 	bool only_reads;

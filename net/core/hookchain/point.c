@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "core.h"
+#include "early.h"
 #include "hooks.h"
 
 LIST_HEAD(hookchain_points);
@@ -20,6 +21,9 @@ static const struct {
 	},
 	[HOOKCHAIN_POINT_XMIT] = {
 		&hookchain_xmit_key, offsetof(struct net_device, hookchain_xmit)
+	},
+	[HOOKCHAIN_POINT_EARLY] = {
+		&hookchain_early_key, offsetof(struct net_device, hookchain_early)
 	},
 };
 

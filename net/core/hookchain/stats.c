@@ -71,7 +71,7 @@ static struct hookchain_stats *hookchain_row_stats(const struct hookchain_row *r
 {
 	struct hookchain_tally *tally = row->entry->tally;
 
-	if (row->flags & HOOKCHAIN_FLAG_DISABLED)
+	if (row->flags & HOOKCHAIN_FLAG_DISABLED || row->displaced)
 		return nowhere;
 
 	return retired ? &tally->retired : &tally->total;

@@ -48,6 +48,9 @@ void hookchain_terms_resolve(const struct hookchain_point *point,
 		if (hookchain_line_matches(placement->line, entry))
 			hookchain_terms_merge(terms, &placement->line->terms);
 
+	if (IS_ENABLED(CONFIG_NETFILTER) && entry->kind == HOOKCHAIN_KIND_NFT)
+		hookchain_promote_terms(entry, terms);
+
 	/* Whoever names an entry could match any placement, so none may promote it. */
 	if (terms->position.where != HOOKCHAIN_WHERE_LAST)
 		terms->level = entry->level;

@@ -79,7 +79,8 @@ static enum hookchain_point_id hookchain_trace_point(const struct sk_buff *skb,
 	if (pipeline->layout)
 		return pipeline->layout->point;
 	if (skb_at_tc_ingress(skb))
-		return HOOKCHAIN_POINT_INGRESS;
+		return rcu_access_pointer(skb->dev->hookchain_early) == pipeline ?
+		       HOOKCHAIN_POINT_EARLY : HOOKCHAIN_POINT_INGRESS;
 	if (rcu_access_pointer(skb->dev->hookchain_egress) != pipeline &&
 	    rcu_access_pointer(skb->dev->hookchain_xmit) == pipeline)
 		return HOOKCHAIN_POINT_XMIT;
@@ -152,6 +153,9 @@ void hookchain_trace_skipped(struct hookchain_trace *trace, const struct hookcha
 	if (READ_ONCE(slot->off)) {
 		/* A pipeline that could not be rebuilt keeps the slots of entries long gone. */
 		if (data_race(entry->link.removed))
+			return;
+		/* A promoted chain has had its turn. */
+		if (trace->pipeline->layout->rows[index].displaced)
 			return;
 		*excuse = (struct hookchain_excuse){ HOOKCHAIN_REASON_DISABLED, -1 };
 	} else if (slot->group & trace->excused) {

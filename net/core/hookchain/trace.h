@@ -156,11 +156,6 @@ struct hookchain_trace {
 	s16 bypassers[HOOKCHAIN_KINDS];
 };
 
-static inline bool hookchain_point_receives(enum hookchain_point_id point)
-{
-	return point != HOOKCHAIN_POINT_EGRESS && point != HOOKCHAIN_POINT_XMIT;
-}
-
 /* trace.c */
 bool hookchain_trace_begin(struct hookchain_trace *trace, struct sk_buff *skb,
 			   const struct hookchain_pipeline *pipeline, enum hookchain_path path,

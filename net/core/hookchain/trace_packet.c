@@ -71,7 +71,7 @@ static bool hookchain_sighting_leads_to(const struct hookchain_sighting *sightin
 	if (next->ifindex != last->ifindex || next->ifindex == LOOPBACK_IFINDEX)
 		return true;
 
-	return next->point != last->point &&
+	return next->point != last->point && next->point != HOOKCHAIN_POINT_EARLY &&
 	       (hookchain_point_receives(last->point) || next->point == HOOKCHAIN_POINT_XMIT);
 }
 

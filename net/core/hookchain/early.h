@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The early point's part in receiving a packet, inlined in net/core/gro.c and dev.c. */
+#ifndef _HOOKCHAIN_EARLY_H
+#define _HOOKCHAIN_EARLY_H
+
+#include <net/hookchain_early.h>
+
+#include "pipeline.h"
+
+#ifdef CONFIG_HOOKCHAIN
+
+/* net/core/dev.c */
+int dev_xmit_skb(struct sk_buff *skb, struct Qdisc *q, struct netdev_queue *txq);
+
+/* early.c */
+bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb,
+			  const struct hookchain_pipeline *early);
+enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
+					     const struct hookchain_pipeline *early);
+
+/* @early is a flowtable alone, which leaves the packet as it is. */
+static __always_inline bool hookchain_early_pass(struct sk_buff *skb,
+						 const struct hookchain_pipeline *early)
+{
+	hookchain_slot_count_end(early->slots, HOOKCHAIN_VERDICT_CONT);
+	skb->hookchain_bypass = early->stamp;
+
+	return true;
+}
+
+/**
+ * hookchain_early_receive - run the early pipeline for a packet on its way into GRO
+ * @napi: what received it
+ * @skb: the packet
+ *
+ * Return: false if the packet is gone.
+ */
+static __always_inline bool hookchain_early_receive(struct napi_struct *napi, struct sk_buff *skb)
+{
+	const struct hookchain_pipeline *early = rcu_dereference_bh(skb->dev->hookchain_early);
+	const struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
+	u32 hosts;
+
+	/* Most of what a flowtable leaves alone, it leaves for following other packets. */
+	if (early == batch->sieve && early && !skb->hookchain_bypass) {
+		hosts = hookchain_early_hosts(skb);
+		if (hosts && test_bit(hookchain_hosts_bit(hosts), batch->behind))
+			return hookchain_early_pass(skb, early);
+	}
+
+	return hookchain_early_meet(napi, skb, early);
+}
+
+/**
+ * hookchain_early_due - the early pipeline, if a packet has yet to meet it
+ * @skb: a packet that is about to meet @ingress
+ * @ingress: what the caller has just read from the device
+ *
+ * That is so if the packet did not come by way of GRO, or if a chain has been
+ * promoted since it did. Otherwise the packet loses its stamp.
+ *
+ * Return: the pipeline, or NULL.
+ */
+static __always_inline const struct hookchain_pipeline *
+hookchain_early_due(struct sk_buff *skb, const struct hookchain_pipeline *ingress)
+{
+	u16 stamp = skb->hookchain_bypass & HOOKCHAIN_STAMP;
+	const struct hookchain_pipeline *early;
+
+	/* A chain joins early before it leaves ingress: hookchain_promote_derive(). */
+	smp_rmb();
+	early = rcu_dereference_bh(skb->dev->hookchain_early);
+	if (early && (!stamp || stamp != early->stamp))
+		return early;
+	/* And is back at ingress before it leaves early: hookchain_promote_hand_back(). */
+	smp_rmb();
+
+	if (stamp)
+		skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
+
+	/* Another pipeline might forward this packet at once, ahead of those that are held. */
+	if (__this_cpu_read(hookchain_batch.ingress) != ingress) {
+		hookchain_batch_yield();
+		__this_cpu_write(hookchain_batch.ingress, ingress);
+		__this_cpu_write(hookchain_batch.clear_to, NULL);
+	}
+
+	return NULL;
+}
+
+#else
+
+static inline bool hookchain_early_receive(struct napi_struct *napi, struct sk_buff *skb)
+{
+	return true;
+}
+
+static inline enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
+							   const struct hookchain_pipeline *early)
+{
+	return HOOKCHAIN_FATE_PASSED;
+}
+
+static inline const struct hookchain_pipeline *
+hookchain_early_due(struct sk_buff *skb, const struct hookchain_pipeline *ingress)
+{
+	return NULL;
+}
+
+#endif /* CONFIG_HOOKCHAIN */
+#endif /* _HOOKCHAIN_EARLY_H */

@@ -1,0 +1,233 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The early point: its entries, and nft chains that are promoted to it.
+# modes: jit loop
+# shellcheck source=selftests/forward/lib.sh
+. "$(dirname "$0")/forward/lib.sh"
+
+chain=nft:netdev/t/c
+
+send_and_see_end()
+{
+	send ingress
+	[ ! -e "/proc/$1" ]
+}
+
+test_each_packet_meets_it_once()
+{
+	add_router "$1"
+	mkprog 'parser port 9000 ok' behind later
+	change early "attach name guard filter 'udp src port 4001' drop" \
+		"attach pinned $bpf/parser" "attach pinned $bpf/behind"
+	add_bpf ingress later
+	expect_arrivals 32 udp "$v4" flows 2
+
+	look early
+	expect "${counts[bpf:guard]}" '64 32 0 32 0 0'
+	expect "${counts[bpf:parser]}" '32 0 32 0 0 0'
+	expect "$(runs behind) $(runs later)" '0 32'
+}
+variants test_each_packet_meets_it_once napi frags plain
+
+test_it_comes_before_gro_and_before_taps()
+{
+	add_router
+	mkprog before after
+	add_bpf early before
+	add_bpf ingress after
+	expect_arrivals 16 count 16 tcp "$v4" size 500
+	expect "$(runs before) $(runs after)" '16 1'
+
+	change early "attach name guard filter 'udp' drop"
+	ln -s /proc/$$/ns/net /run/netns/here
+	# shellcheck disable=SC2086
+	expect_match "$(burst "$tap" at here eth0 count 8 udp $v4 esp $v4 port 5000)" '8 4 *'
+}
+
+test_a_vlan_device_and_its_real_device_each_have_their_own()
+{
+	add_router
+	ip -b - <<-END
+	link add vlan7 link eth0 up type vlan id 7
+	address add 10.7.0.1/24 dev vlan7
+	END
+	add_nft eth0 ingress c 'vlan id 7 udp sport 4000 drop'
+	place early $chain
+	hookctl attach dev vlan7 early name guard filter 'udp src port 4001' drop
+	expect_arrivals 16 count 48 udp from 10.7.0.2 to 10.1.0.1 vlan 7 flows 3
+
+	look early vlan7
+	expect "$(nft_runs c), ${counts[bpf:guard]}" '48, 32 16 0 16 0 0'
+}
+
+test_a_program_can_redirect()
+{
+	add_router
+	mkprog 'away redirect eth1' later
+	add_bpf early away
+	add_bpf ingress later
+	expect_arrivals 64 udp "$v4"
+	expect "$last, $(runs later)" '10.0.0.2.4000 > 10.1.0.1.9000 ttl 64, 0'
+}
+
+test_a_promoted_chain_runs_at_early_and_not_at_ingress()
+{
+	add_router "$1"
+	mkprog x
+	add_tcx eth0 ingress x
+	add_nft eth0 ingress c 'udp sport 4001 drop'
+	place early $chain
+	expect_arrivals 32 udp "$v4" flows 2
+	expect "$(nft_runs c) $(runs x)" '64 32'
+	look early
+	expect "${counts[$chain]}" '64 32 0 32 0 0'
+	look ingress
+	expect_match "${counts[$chain]} ${notes[$chain]}" '0 0 0 0 0 0 *promoted*'
+
+	change early "unplace $chain"
+	expect_arrivals 32 udp "$v4" flows 2
+	expect "$(nft_runs c) $(runs x)" '128 96'
+	expect_listed early ''
+}
+variants test_a_promoted_chain_runs_at_early_and_not_at_ingress napi plain
+
+test_promotion_follows_the_ruleset()
+{
+	add_peer 0
+	place early 'nft:netdev/t/[ab]'
+	add_nft eth0 ingress b '' 2
+	add_nft eth0 ingress c '' 1
+	add_nft eth0 egress e
+	expect_listed early nft:netdev/t/b
+
+	nft rename chain netdev t c a
+	expect_listed early 'nft:netdev/t/a nft:netdev/t/b'
+	nft rename chain netdev t b z
+	expect_listed early nft:netdev/t/a
+	send ingress
+	expect "$received $(nft_runs a) $(nft_runs z)" '1 1 1'
+
+	nft flush ruleset
+	expect_listed early ''
+}
+
+test_a_promoted_chain_stays_mandatory_required_or_disabled()
+{
+	add_peer 0
+	add_nft eth0 ingress c 'udp dport 23 drop'
+	change early "attach name all filter 'udp' ok first on-ok skip all" "place $chain last"
+	expect_passed ingress '1 1' 23,80
+	place ingress "$chain mandatory required"
+	expect_passed ingress '0 1' 23,80
+	place ingress "$chain mandatory disabled"
+	expect_passed ingress '1 1' 23,80
+}
+
+test_required_closes_it()
+{
+	add_router
+	place early "$chain required"
+	expect_arrivals 0 udp "$v4"
+	add_nft eth0 ingress c
+	expect_arrivals 64 udp "$v4"
+	nft flush ruleset
+	expect_arrivals 0 udp "$v4"
+}
+
+# With a timeout, GRO keeps packets between the two points for most of the time.
+test_no_packet_leaks_while_a_chain_moves()
+{
+	local output i lines=()
+
+	add_router
+	echo 3000000 >/sys/class/net/eth0/gro_flush_timeout
+	add_nft eth0 ingress c drop
+	change early "attach name other filter 'arp' ok"
+	for i in {1..40}; do
+		lines+=("place $chain" "unplace $chain")
+	done
+
+	# shellcheck disable=SC2086
+	exec {output}< <(exec burst "$tap" at peer1 eth0 forever count 8 tcp $v4 size 200)
+	read -r -u "$output" _
+	change early "${lines[@]}"
+	kill $!
+	read -r -u "$output" sent received _
+	expect "$received" 0 "arrivals out of $sent"
+	(($(nft_runs c))) || fail 'the chain saw nothing'
+}
+
+test_bypass_flags_reach_ingress_and_the_next_egress()
+{
+	add_router "$1"
+	mkprog x y
+	add_tcx eth0 ingress x
+	add_tcx eth1 egress y
+	change early "attach name trusted filter 'udp src port 4000' ok bypass tcx"
+	expect_arrivals 64 udp "$v4" flows 4
+	expect "$(runs x) $(runs y)" '48 48'
+}
+variants test_bypass_flags_reach_ingress_and_the_next_egress napi frags plain
+
+test_gro_gives_no_packet_the_flags_of_another()
+{
+	add_router
+	add_nft eth0 ingress c drop
+	change early "attach name trusted filter 'ip[4:2] == 0' ok bypass nft"
+	expect_arrivals 1 count 8 tcp "$v4" size 500
+}
+
+test_points_are_listed_in_the_order_that_packets_meet_them()
+{
+	local point
+
+	add_peer 0
+	for point in xmit egress ingress early; do
+		echo "attach dev eth0 $point name f filter arp drop"
+	done | hookctl -b -
+	expect "$(json 'map(.point)' show)" '["early","ingress","egress","xmit"]'
+}
+
+test_trace_and_check_know_a_promoted_chain()
+{
+	local tracer
+
+	add_peer 0
+	mkprog 'x ok'
+	add_tcx eth0 ingress x
+	add_nft eth0 ingress c
+	place ingress 'tcx on-ok skip nft'
+	place early $chain
+	hookctl trace count 2 >"$tmp/trace" &
+	tracer=$!
+	wait_until send_and_see_end $tracer
+	expect_match "$(<"$tmp/trace")" '*early*netdev/t/c*ingress*x*'
+	[[ $(<"$tmp/trace") != *disabled* ]] || fail "ingress shows the chain"
+	hookctl check
+}
+
+test_tc_and_tcx_are_refused()
+{
+	add_peer 0
+	refused 2 'Only nft, bpf and module entries run at early' hookctl place dev eth0 early tc
+	refused 2 'Only nft, bpf and module entries run at early' \
+		hookctl attach dev eth0 early filter arp drop before tcx
+}
+
+test_a_container_cannot_get_ahead_of_the_host()
+{
+	add_container
+	as_container nft 'table netdev t { chain c { type filter hook ingress device eth0 priority 0; }; }'
+	as_container hookctl place dev eth0 early nft
+	expect_listed early $chain eth0 peer0
+
+	hookctl -n peer0 attach dev eth0 ingress name host filter 'udp port 23' drop
+	expect_listed early '' eth0 peer0
+
+	mkprog p
+	chmod 666 "$bpf/p"
+	refused 2 'Only the initial user namespace' \
+		as_container hookctl attach dev eth0 early pinned "$bpf/p"
+}
+
+run_tests "$@"
