@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # libhookchain and hookctl. $(OUT) gets the layout of an installation: bin, include and lib.
 
-TOOLS_CPPFLAGS := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude/uapi -Itools/libhookchain
+TOOLS_CPPFLAGS := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude/uapi -Itools/libhookchain \
+	-iquote tools/hookctl
 
 LIB_SONAME := libhookchain.so.0
 LIB_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard tools/libhookchain/*.c))
-HOOKCTL_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard tools/hookctl/*.c))
+HOOKCTL_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard tools/hookctl/*.c tools/hookctl/*/*.c))
 
 $(LIB_OBJECTS) $(HOOKCTL_OBJECTS): $(OUT)/%.o: %.c
 	@mkdir -p $(@D)

@@ -84,7 +84,7 @@ noreturn __printf(2, 3) void fail(enum status status, const char *fmt, ...);
 void *allocated(void *memory);
 __printf(1, 2) char *format(const char *fmt, ...);
 
-/* escape.c */
+/* syntax/escape.c */
 
 int print_escaped(FILE *out, const char *text);
 void print_quoted(FILE *out, const char *word);
@@ -94,7 +94,7 @@ const char *escaped(const char *text);
 const char *backslashed(const char *text, const char *special);
 const char *shell_word(const char *word);
 
-/* words.c: the rest of a command line, as an array that ends in NULL. */
+/* syntax/words.c: the rest of a command line, as an array that ends in NULL. */
 
 bool take(char ***words, const char *keyword);
 int take_name(char ***words, const char *(*name_of)(unsigned int value));
@@ -114,7 +114,7 @@ bool is_pattern(const char *dev);
 
 void print_help(FILE *out, const char *command);
 
-/* file.c */
+/* syntax/file.c */
 
 void read_lines(const char *path, struct location *at, void (*use)(char **words, void *data),
 		void *data);
@@ -126,7 +126,7 @@ void map_free(void **map);
 void **cache_slot(char *key);
 char *file_key(const char *form, const char *path);
 
-/* filter.c */
+/* change/filter.c */
 
 struct filter {
 	struct sock_fprog ether;
@@ -136,7 +136,7 @@ struct filter {
 
 const struct filter *filter_compile(const char *expression);
 
-/* object.c */
+/* change/object.c */
 
 struct object;
 struct bpf_program;
@@ -145,7 +145,7 @@ struct object *object_choose(const char *path, const char *name, const char *sec
 			     struct bpf_program **prog);
 int object_load(struct object *object, struct bpf_program *prog);
 
-/* program.c */
+/* change/program.c */
 
 struct program {
 	enum { PROGRAM_NONE, PROGRAM_OBJ, PROGRAM_PINNED, PROGRAM_ID, PROGRAM_FILTER } form;
@@ -166,7 +166,7 @@ void program_load(const struct program *program, struct hc_op *op);
 void require_runnable(const char *what, unsigned int type);
 noreturn void fail_bpf(int err, const char *verb, const char *what);
 
-/* change.c */
+/* syntax/change.c */
 
 struct change {
 	struct hc_op op;
@@ -196,7 +196,7 @@ void do_trace(char **words);
 void do_check(char **words);
 void do_metrics(char **words);
 
-/* summary.c */
+/* watch/summary.c */
 
 /* A text that is unknown is empty. */
 struct summary {
@@ -213,14 +213,14 @@ struct summary {
 
 struct summary summarise(const struct hc_record *record);
 
-/* capture.c */
+/* watch/capture.c */
 
 void capture_open(const char *path, bool ether);
 void capture_write(const struct hc_record *record);
 void capture_flush(void);
 void capture_close(void);
 
-/* describe.c: the parts that text and JSON share, in the syntax that sets them. */
+/* syntax/describe.c: the parts that text and JSON share, in the syntax that sets them. */
 
 struct outsider;
 
@@ -235,7 +235,7 @@ const char *describe_kinds(uint32_t kinds);
 const char *describe_options(const struct hc_terms *terms);
 const char *describe_outsider(const struct outsider *outsider);
 
-/* text.c and json.c */
+/* print/text.c and print/json.c */
 
 struct view;
 

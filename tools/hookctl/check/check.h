@@ -2,14 +2,14 @@
 #ifndef HOOKCTL_CHECK_H
 #define HOOKCTL_CHECK_H
 
-#include "survey.h"
+#include "survey/survey.h"
 
 /* check.c */
 
 void report(const struct hc_pipeline *pipeline, struct finding finding);
 bool is_first_time(char *key);
 
-/* The checks: check_order.c, check_copies.c, check_outside.c and check_placements.c */
+/* The checks: order.c, check_copies.c, check_outside.c and check_placements.c */
 
 bool redirects_may_skip_nft(const struct hc_pipeline *pipelines);
 void check_order(struct view *view, bool redirects_skip_nft);

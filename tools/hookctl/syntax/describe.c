@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Entries and terms, as they are typed. Each result is scratch memory. */
-#include "survey.h"
+#include "survey/survey.h"
 
 /* A newer kernel may report a value that has no name here. */
 const char *known(const char *name)

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "survey.h"
+#include "survey/survey.h"
 
 /* Enough for a summary, past tags and IPv6 extension headers. */
 #define SUMMARY_SNAP_LEN	256

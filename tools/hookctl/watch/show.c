@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "survey.h"
+#include "survey/survey.h"
 
 /* The first standing lines from @p on that were given for the scope. */
 static const struct hc_pipeline *next_standing(const struct hc_pipeline *p, struct scope scope)

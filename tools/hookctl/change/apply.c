@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "survey.h"
+#include "survey/survey.h"
 
 struct changes {
 	struct change *items;

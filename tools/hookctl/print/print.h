@@ -3,7 +3,7 @@
 #ifndef HOOKCTL_PRINT_H
 #define HOOKCTL_PRINT_H
 
-#include "survey.h"
+#include "survey/survey.h"
 
 /* line.c: words, with a space between them and none at the end. */
 
