@@ -4,7 +4,7 @@ SELFTEST_OUT := $(OUT)/selftests/tools
 PROGRAMS += $(OUT)/bin/traffic $(OUT)/bin/mkprog
 PROGRAMS += $(SELFTEST_OUT)/hook.bpf.o $(SELFTEST_OUT)/verdicts.bpf.o
 
-$(addprefix $(SELFTEST_OUT)/,traffic.o sender.o mkprog.o): \
+$(addprefix $(SELFTEST_OUT)/,traffic.o sender.o mkprog.o random.o): \
 		$(SELFTEST_OUT)/%.o: selftests/tools/%.c $(OUT)/bin/bpftool
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -MMD -MP -I$(TREE_LIBBPF)/include -c $< -o $@

@@ -14,5 +14,5 @@ $(NFTDIFF_OBJECTS): $(OUT)/%.o: %.c $(NFT_UAPI)/linux/netfilter/nf_tables.h
 	$(CC) $(TOOLS_CPPFLAGS) -I$(NFT_UAPI) $(CFLAGS) $(WARNINGS) -Wno-unused-parameter \
 		-Wno-missing-field-initializers -MMD -MP -c $< -o $@
 
-$(OUT)/bin/nftdiff: $(NFTDIFF_OBJECTS) $(OUT)/lib/pkgconfig/libhookchain.pc
-	$(CC) $(NFTDIFF_OBJECTS) $(call with_libhookchain,libbpf libmnl) -o $@
+$(OUT)/bin/nftdiff: $(NFTDIFF_OBJECTS) $(SELFTEST_OUT)/random.o $(OUT)/lib/pkgconfig/libhookchain.pc
+	$(CC) $(filter %.o,$^) $(call with_libhookchain,libbpf libmnl) -o $@

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../tools/random.h"
 #include "wire.h"
 
 #define ARRAY_SIZE MNL_ARRAY_SIZE
@@ -23,20 +24,6 @@ enum { SOURCE_IFINDEX = 10, DUT_IFINDEX, SINK_IFINDEX };
 #define TABLE		"t"
 #define NAME_SIZE	16
 #define MESSAGE_SIZE	16384
-
-/* random.c. A seed decides everything. */
-
-extern __u64 random_state;
-
-__u64 random_bits(void);
-unsigned int below(unsigned int bound);
-unsigned int between(unsigned int least, unsigned int most);
-bool chance(unsigned int percent);
-
-/* A list is its length and then its members. */
-#define LIST(...) ((const __u32[]){ sizeof((__u32[]){ __VA_ARGS__ }) / 4, __VA_ARGS__ })
-#define ONE_OF(...) member_of(LIST(__VA_ARGS__))
-__u32 member_of(const __u32 *list);
 
 /* netlink.c */
 

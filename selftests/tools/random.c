@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "nftdiff.h"
+#include "random.h"
 
 __u64 random_state;
 
