@@ -62,6 +62,10 @@ definitions:
     name: max-steps
     value: 128
   -
+    type: const
+    name: max-weight
+    value: 262144
+  -
     type: enum
     name: point-id
     name-prefix: hookchain-point-

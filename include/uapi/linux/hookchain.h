@@ -22,6 +22,7 @@
 #define HOOKCHAIN_MAX_TRACES		8
 #define HOOKCHAIN_MAX_SNAP_LEN		16384
 #define HOOKCHAIN_MAX_STEPS		128
+#define HOOKCHAIN_MAX_WEIGHT		262144
 
 /**
  * enum hookchain_point_id - Where on a device packets are seen.

@@ -135,16 +135,9 @@ static void hookchain_placement_free(struct hookchain_placement *placement)
 int hookchain_placement_add(struct hookchain_change *change, struct hookchain_point *point,
 			    struct hookchain_line *line, struct hookchain_placement *old)
 {
-	struct list_head *before = &point->placements;
-	struct hookchain_placement *placement;
-	unsigned int count = 0;
+	struct hookchain_placement *placement, *older;
 
-	hookchain_for_each(placement, &point->placements) {
-		if (before == &point->placements && placement->line->seq > line->seq)
-			before = &placement->link.node;
-		count++;
-	}
-	if (!old && count >= HOOKCHAIN_MAX_PLACEMENTS) {
+	if (!old && point->nr_placements >= HOOKCHAIN_MAX_PLACEMENTS) {
 		NL_SET_ERR_MSG_FMT(change->extack, "A point holds at most %d placements",
 				   HOOKCHAIN_MAX_PLACEMENTS);
 		return -E2BIG;
@@ -155,7 +148,11 @@ int hookchain_placement_add(struct hookchain_change *change, struct hookchain_po
 		return -ENOMEM;
 
 	placement->line = hookchain_line_get(line);
-	hookchain_link_add(change, &placement->link, before);
+	list_for_each_entry_reverse(older, &point->placements, link.node)
+		if (older->line->seq < line->seq)
+			break;
+	hookchain_link_add(change, &placement->link, older->link.node.next);
+	point->nr_placements += !old;
 	if (old && hookchain_link_replace(change, &placement->link, &old->link))
 		hookchain_placement_free(old);
 
@@ -166,6 +163,7 @@ void hookchain_placement_remove(struct hookchain_change *change, struct hookchai
 				struct hookchain_placement *placement)
 {
 	hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
+	point->nr_placements--;
 	if (hookchain_link_remove(change, &placement->link))
 		hookchain_placement_free(placement);
 }
@@ -179,11 +177,33 @@ static void hookchain_point_forget_derived(struct hookchain_point *point)
 			hookchain_entry_release(entry);
 }
 
+/* netfilter takes its hooks off a device or namespace that is going one by one, under
+ * RTNL. Such a point closes, instead of getting a pipeline for each hook that is left.
+ */
+static bool hookchain_point_is_emptying(const struct hookchain_point *point)
+{
+	const struct hookchain_entry *entry;
+
+	if (!point->dev->hookchain->leaving && check_net(dev_net(point->dev)))
+		return false;
+
+	hookchain_for_each(entry, &point->entries)
+		if (entry->kind == HOOKCHAIN_KIND_NFT)
+			return true;
+
+	return false;
+}
+
 static int hookchain_point_prepare(struct hookchain_change *change, struct hookchain_point *point)
 {
 	bool must = point->change.need == HOOKCHAIN_NEED_BUILDING;
 	struct hookchain_pipeline *next;
 	int err = 0;
+
+	if (!must && hookchain_point_is_emptying(point)) {
+		point->incomplete = true;
+		return 0;
+	}
 
 	if (IS_ENABLED(CONFIG_NET_CLS_ACT)) {
 		change->deriving = true;
@@ -204,11 +224,28 @@ static int hookchain_point_prepare(struct hookchain_change *change, struct hookc
 	return 0;
 }
 
-int hookchain_change_prepare(struct hookchain_change *change)
+static int hookchain_change_charge(struct hookchain_change *change)
 {
-	int err = IS_ENABLED(CONFIG_NETFILTER) ? hookchain_promote_derive(change) : 0;
 	struct hookchain_point *point;
 
+	list_for_each_entry(point, &change->points, change.node) {
+		if (point->change.need == HOOKCHAIN_NEED_BUILDING &&
+		    hookchain_quota_charge(point->dev, change->extack)) {
+			change->cause = point->change.cause;
+			return -E2BIG;
+		}
+	}
+
+	return 0;
+}
+
+int hookchain_change_prepare(struct hookchain_change *change)
+{
+	int err = hookchain_change_charge(change);
+	struct hookchain_point *point;
+
+	if (IS_ENABLED(CONFIG_NETFILTER))
+		err = err ?: hookchain_promote_derive(change);
 	if (err)
 		return err;
 
@@ -357,6 +394,8 @@ static void hookchain_point_settle(struct hookchain_point *point, bool commit)
 	list_for_each_entry_safe(placement, next_placement, &point->placements, link.node)
 		if (hookchain_link_settle(&placement->link, commit))
 			hookchain_placement_free(placement);
+	point->nr_placements = list_count_nodes(&point->placements);
+	hookchain_quota_update(point->dev);
 
 	list_del(&point->change.node);
 	memset(&point->change, 0, sizeof(point->change));

@@ -7,6 +7,7 @@
  *
  * hookchain_mutex guards all of it. It nests inside RTNL, nft's commit_mutex,
  * nf_hook_mutex and the tc locks, and nobody waits for a grace period under it.
+ * quota.c bounds how long a user namespace can hold it.
  * A device that is found in its namespace under the mutex stays valid until the
  * unlock, because unregistering it takes the mutex after unlisting it.
  */
@@ -45,6 +46,7 @@ struct hookchain_link {
  * @selector: what a placement matches; the kind and name of an attachment
  * @terms: its terms; the position's seq is that of the request that gave it
  * @seq: higher is newer
+ * @key: a hash of what makes two lines rivals
  * @binder: the socket or module hook that it goes with, if any
  * @prog: a sched_cls or XDP program, or
  * @filter: a classic filter, or
@@ -63,6 +65,7 @@ struct hookchain_line {
 	struct hookchain_selector selector;
 	struct hookchain_terms terms;
 	u64 seq;
+	u32 key;
 	const void *binder;
 	struct bpf_prog *prog;
 	struct hookchain_filter *filter;
@@ -189,7 +192,9 @@ struct hookchain_layout {
  * @node: in hookchain_points
  * @entries: its entries
  * @placements: its placements, oldest first
+ * @nr_placements: how many the open change leaves
  * @tc_bindings: the tc blocks bound to it; only the oldest runs
+ * @nr_tc_filters: in those blocks
  * @pipeline: derived from those; NULL if packets have nothing to meet
  * @retired: layouts of pipelines that packets may still be counting in
  * @upkeep: queued for upkeep.c
@@ -204,7 +209,9 @@ struct hookchain_point {
 	struct list_head node;
 	struct list_head entries;
 	struct list_head placements;
+	unsigned int nr_placements;
 	struct list_head tc_bindings;
+	unsigned int nr_tc_filters;
 	struct hookchain_pipeline *pipeline;
 	struct list_head retired;
 	struct list_head upkeep;
@@ -229,15 +236,20 @@ struct hookchain_point {
 struct hookchain_dev {
 	struct hookchain_point *points[HOOKCHAIN_POINTS];
 	u64 generations[HOOKCHAIN_POINTS];
+	struct hookchain_quota *quota;	/* that @weight counts in */
+	u64 weight;
 	u16 stamp;	/* that of the latest early pipeline */
 	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
 	bool had_xdp;	/* an XDP program has been attached */
 	bool diverts_xdp_tx;
+	bool leaving;	/* it is down, and on its way out of its namespace */
 };
 
 struct hookchain_net {
 	struct net *net;
+	struct hookchain_quota *quota;	/* unless the initial user namespace owns it */
 	struct list_head standing;
+	unsigned int nr_standing;	/* how many the open change leaves */
 	struct list_head nft_pending;
 	struct list_head sessions;	/* trace.h */
 	struct delayed_work rebind_work;
@@ -252,6 +264,7 @@ struct hookchain_net {
  * @cause: stands for the request being staged, which may not make a cycle;
  *	after a failure, for the request at fault
  * @deriving: what is staged now follows from what was staged before
+ * @work: what staging has cost
  * @extack: for the reason of a failure, or NULL
  */
 struct hookchain_change {
@@ -259,6 +272,7 @@ struct hookchain_change {
 	struct hookchain_net *standing;
 	const void *cause;
 	bool deriving;
+	u64 work;
 	struct netlink_ext_ack *extack;
 };
 
@@ -294,13 +308,26 @@ extern const struct hookchain_kind_ops * const hookchain_kinds[HOOKCHAIN_KINDS];
 struct hookchain_net *hookchain_net(const struct net *net);
 int hookchain_level(const struct net *net, const struct sk_buff *request);
 u64 hookchain_next_seq(void);
+struct mem_cgroup *hookchain_payer_begin(const void *object);
+void hookchain_payer_end(struct mem_cgroup *old);
+
+DEFINE_CLASS(hookchain_payer, struct mem_cgroup *, hookchain_payer_end(_T),
+	     hookchain_payer_begin(object), const void *object)
 
 /* line.c */
 struct hookchain_line *hookchain_line_create(const struct hookchain_line *model);
 struct hookchain_line *hookchain_line_get(struct hookchain_line *line);
 void hookchain_line_put(struct hookchain_line *line);
 int hookchain_line_inherit(struct hookchain_line *line, const struct hookchain_line *old);
-bool hookchain_line_rivals(const struct hookchain_line *a, const void *other);
+void hookchain_line_rekey(struct hookchain_line *line);
+bool __hookchain_line_rivals(const struct hookchain_line *a, const struct hookchain_line *b);
+
+/* Whether two lines name the same thing, so that only one of them can stand. */
+static inline bool hookchain_line_rivals(const struct hookchain_line *a,
+					 const struct hookchain_line *b)
+{
+	return a->key == b->key && __hookchain_line_rivals(a, b);
+}
 
 static inline bool hookchain_line_is_xdp(const struct hookchain_line *line)
 {
@@ -427,6 +454,21 @@ void hookchain_drain(void);
 DEFINE_LOCK_GUARD_0(hookchain_draining, mutex_lock(&hookchain_mutex),
 		    ({ mutex_unlock(&hookchain_mutex); hookchain_drain(); }))
 
+/* quota.c */
+int hookchain_quota_init(struct hookchain_net *hn);
+void hookchain_quota_exit(struct hookchain_net *hn);
+unsigned int hookchain_glob_weight(const char *glob);
+void hookchain_quota_update(const struct net_device *dev);
+int hookchain_quota_charge(const struct net_device *dev, struct netlink_ext_ack *extack);
+void hookchain_quota_spend(struct hookchain_change *change, const struct hookchain_point *point,
+			   const struct hookchain_line *line);
+int hookchain_quota_check(const struct hookchain_change *change, int level);
+struct hookchain_quota *hookchain_turn_begin(const struct net *net);
+void hookchain_turn_end(struct hookchain_quota *quota);
+
+DEFINE_CLASS(hookchain_turn, struct hookchain_quota *, hookchain_turn_end(_T),
+	     hookchain_turn_begin(net), const struct net *net)
+
 /* upkeep.c */
 void hookchain_upkeep_queue(struct hookchain_point *point);
 void hookchain_upkeep_regenerate(void);
@@ -483,7 +525,8 @@ bool hookchain_is_pattern(const char *dev);
 int hookchain_standing_add(struct hookchain_change *change, struct net *net,
 			   struct hookchain_line *line, struct hookchain_line *old);
 void hookchain_standing_withdraw(struct hookchain_change *change, struct net *net,
-				 hookchain_line_test_t *test, const void *context);
+				 const char *pattern, hookchain_line_test_t *test,
+				 const void *context);
 void hookchain_standing_settle(struct hookchain_net *hn, bool commit);
 void hookchain_standing_mark(struct net_device *dev, enum hookchain_point_id id, bool unbound);
 void hookchain_standing_bind(struct net_device *dev);
@@ -495,6 +538,13 @@ extern struct notifier_block hookchain_dev_notifier;
 bool hookchain_dev_matches(const struct net_device *dev, const char *pattern);
 struct net_device *hookchain_dev_by_name(struct net *net, const char *name);
 struct net_device *hookchain_dev_by_index(struct net *net, int ifindex);
+struct net_device *hookchain_dev_next(struct net *net, const char *pattern, unsigned long *ifindex);
+
+/* Walk at least the devices that have, or should have, a standing line for @pattern,
+ * or with NULL all of them. @ifindex starts at 0.
+ */
+#define hookchain_for_each_dev(net, pattern, dev, ifindex) \
+	for (; ((dev) = hookchain_dev_next(net, pattern, &(ifindex))); (ifindex)++)
 
 /* filter.c */
 struct hookchain_filter *hookchain_filter_create(struct sock_fprog_kern *ether,

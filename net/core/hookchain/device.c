@@ -41,6 +41,24 @@ struct net_device *hookchain_dev_by_index(struct net *net, int ifindex)
 	return dev_get_by_index_rcu(net, ifindex);
 }
 
+struct net_device *hookchain_dev_next(struct net *net, const char *pattern, unsigned long *ifindex)
+{
+	struct net_device *dev;
+
+	cond_resched();
+
+	/* In a container, a device may have kept a line for a name that it has lost. */
+	if (!pattern || hookchain_is_pattern(pattern) || hookchain_renaming.dev ||
+	    net->user_ns != &init_user_ns)
+		return xa_find(&net->dev_by_index, ifindex, ULONG_MAX, XA_PRESENT);
+
+	dev = *ifindex ? NULL : hookchain_dev_by_name(net, pattern);
+	if (dev)
+		*ifindex = dev->ifindex;
+
+	return dev;
+}
+
 static void hookchain_dev_withdraw(struct net_device *dev, hookchain_line_test_t *test,
 				   const void *context)
 {
@@ -119,6 +137,8 @@ static void hookchain_dev_arrive(struct net_device *dev)
 	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
+	if (dev->hookchain)
+		dev->hookchain->leaving = false;
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		if (hookchain_point(dev, id))
 			hookchain_point_adopt(&change, hookchain_point(dev, id));
@@ -146,6 +166,8 @@ static void hookchain_dev_leave(struct net_device *dev)
 	hookchain_dev_withdraw(dev, hookchain_line_yields_to, &level);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		hookchain_standing_mark(dev, id, false);
+	if (dev->hookchain)
+		dev->hookchain->leaving = true;
 }
 
 static int hookchain_dev_event(struct notifier_block *block, unsigned long event, void *info)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Attachments and placements, as they were asked for. */
 
+#include <linux/jhash.h>
 #include <linux/slab.h>
 
 #include "core.h"
@@ -39,6 +40,14 @@ static void hookchain_xdp_release_reader(struct bpf_prog_aux *aux)
 	aux->prog_array_member_cnt--;
 }
 
+/* Call after setting what a line names. */
+void hookchain_line_rekey(struct hookchain_line *line)
+{
+	const char *glob = line->selector.glob ?: "*", *dev = line->dev ?: "";
+
+	line->key = jhash(glob, strlen(glob), jhash(dev, strlen(dev), line->point));
+}
+
 /* The new line takes over @model's references to its program, even on failure. */
 struct hookchain_line *hookchain_line_create(const struct hookchain_line *model)
 {
@@ -55,6 +64,7 @@ struct hookchain_line *hookchain_line_create(const struct hookchain_line *model)
 	refcount_set(&line->refs, 1);
 	line->seq = hookchain_next_seq();
 	line->terms.position.seq = line->seq;
+	hookchain_line_rekey(line);
 	line->only_reads = hookchain_line_is_xdp(line) &&
 			   hookchain_xdp_hold_reader(line->prog->aux);
 
@@ -108,6 +118,7 @@ int hookchain_line_inherit(struct hookchain_line *line, const struct hookchain_l
 	if (old && old->dev && !line->dev) {
 		terms->flags |= HOOKCHAIN_FLAG_STANDING;
 		line->dev = old->dev;
+		hookchain_line_rekey(line);
 		if (!hookchain_string_own(&line->dev))
 			return -ENOMEM;
 	}
@@ -134,11 +145,8 @@ int hookchain_line_inherit(struct hookchain_line *line, const struct hookchain_l
 	return hookchain_string_own(&terms->position.anchor.glob) ? 0 : -ENOMEM;
 }
 
-/* Whether two lines name the same thing, so that only one of them can stand. */
-bool hookchain_line_rivals(const struct hookchain_line *a, const void *other)
+bool __hookchain_line_rivals(const struct hookchain_line *a, const struct hookchain_line *b)
 {
-	const struct hookchain_line *b = other;
-
 	return a->placement == b->placement && a->point == b->point &&
 	       hookchain_selector_equal(&a->selector, &b->selector) &&
 	       !strcmp(a->dev ?: "", b->dev ?: "");

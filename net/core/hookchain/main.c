@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* hookchain: one ordered pipeline for each point of a network device. */
 
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 #include <linux/user_namespace.h>
 #include <net/net_namespace.h>
 #include <net/netns/generic.h>
@@ -53,6 +55,24 @@ u64 hookchain_next_seq(void)
 	return atomic64_inc_return(&seq);
 }
 
+/* Have a worker's allocations charged to the cgroup that paid for @object, which
+ * is from kmalloc(), or NULL.
+ */
+struct mem_cgroup *hookchain_payer_begin(const void *object)
+{
+	struct mem_cgroup *memcg;
+
+	guard(rcu)();
+	memcg = object ? mem_cgroup_from_slab_obj((void *)object) : NULL;
+
+	return set_active_memcg(mem_cgroup_tryget(memcg) ? memcg : NULL);
+}
+
+void hookchain_payer_end(struct mem_cgroup *old)
+{
+	mem_cgroup_put(set_active_memcg(old));
+}
+
 static int __net_init hookchain_net_init(struct net *net)
 {
 	struct hookchain_net *hn = hookchain_net(net);
@@ -62,12 +82,13 @@ static int __net_init hookchain_net_init(struct net *net)
 	INIT_LIST_HEAD(&hn->sessions);
 	hookchain_standing_init(hn);
 
-	return 0;
+	return hookchain_quota_init(hn);
 }
 
 static void __net_exit hookchain_net_exit(struct net *net)
 {
 	hookchain_standing_exit(hookchain_net(net));
+	hookchain_quota_exit(hookchain_net(net));
 }
 
 static struct pernet_operations hookchain_net_ops = {

@@ -151,7 +151,9 @@ int hookchain_line_apply(struct hookchain_change *change, struct net_device *dev
 	if (!point)
 		return -ENOMEM;
 
-	err = hookchain_line_check_reach(change, point, line) ?:
+	hookchain_quota_spend(change, point, line);
+	err = hookchain_quota_check(change, line->terms.level) ?:
+	      hookchain_line_check_reach(change, point, line) ?:
 	      hookchain_guard_check(point, line, change->extack);
 	if (err)
 		return err;
@@ -200,6 +202,7 @@ void hookchain_lines_withdraw(struct hookchain_change *change, struct hookchain_
 	if (!point)
 		return;
 
+	hookchain_quota_spend(change, point, NULL);
 	hookchain_for_each_safe(entry, next, &point->entries)
 		if (entry->line && test(entry->line, context))
 			hookchain_entry_remove(change, point, entry);
@@ -220,12 +223,12 @@ void hookchain_lines_unbind(struct net *net, const void *binder)
 	struct hookchain_point *point;
 	DEFINE_HOOKCHAIN_CHANGE(change);
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_turn)(net);
 
 	list_for_each_entry(point, &hookchain_points, node)
 		hookchain_lines_withdraw(&change, point, hookchain_line_is_bound_to, binder);
 	if (net)
-		hookchain_standing_withdraw(&change, net, hookchain_line_is_bound_to, binder);
+		hookchain_standing_withdraw(&change, net, NULL, hookchain_line_is_bound_to, binder);
 
 	hookchain_change_commit(&change, 0);
 }

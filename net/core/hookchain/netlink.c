@@ -83,7 +83,7 @@ static int hookchain_transaction_bind(struct hookchain_transaction *txn, struct 
 
 static int hookchain_transaction_commit(struct hookchain_transaction *txn)
 {
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_turn)(txn->net);
 
 	return hookchain_change_finish(&txn->change, hookchain_transaction_prepare(txn));
 }

@@ -150,7 +150,7 @@ int hookchain_nl_pipeline_get_dumpit(struct sk_buff *skb, struct netlink_callbac
 	struct net_device *dev;
 	int err;
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_turn)(net);
 
 	if (dump->only_ifindex)
 		return hookchain_dump_only_dev(skb, cb);
@@ -174,7 +174,7 @@ int hookchain_nl_standing_get_dumpit(struct sk_buff *skb, struct netlink_callbac
 	unsigned int index = 0;
 	int err;
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_turn)(hn->net);
 
 	hookchain_dump_set_seq(cb, hn->generation);
 	hookchain_for_each(line, &hn->standing) {
@@ -241,7 +241,7 @@ static int hookchain_dry_run(struct netlink_callback *cb, struct hookchain_trans
 	const struct hookchain_point *point;
 	int err;
 
-	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_turn)(txn->net);
 
 	err = hookchain_transaction_prepare(txn);
 	list_for_each_entry(point, &txn->change.points, change.node) {

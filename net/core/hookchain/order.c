@@ -210,7 +210,9 @@ static struct hookchain_seat *hookchain_move_call(const struct hookchain_orderin
 {
 	leader->move.state = MOVE_WAITING;
 	leader->move.caller = caller;
-	leader->move.cursor = ordering->seats;
+
+	/* After a cycle it goes on where it was: what it has passed is done for good. */
+	leader->move.cursor = leader->move.cursor ?: ordering->seats;
 
 	return leader;
 }

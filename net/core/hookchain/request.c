@@ -8,6 +8,9 @@
 	err; \
 })
 
+/* Passing this many standing lines by their keys is one unit of work. */
+#define HOOKCHAIN_KEYS_PER_UNIT	32
+
 /* What an operation refers to. Any part may be missing. */
 struct hookchain_target {
 	struct net_device *dev;
@@ -23,6 +26,7 @@ static struct hookchain_line *hookchain_standing_rival(struct net *net,
 	struct hookchain_line *other, model = *line;
 
 	model.dev = request->dev;
+	hookchain_line_rekey(&model);
 	hookchain_for_each(other, &hookchain_net(net)->standing)
 		if (hookchain_line_rivals(other, &model))
 			return other;
@@ -33,11 +37,26 @@ static struct hookchain_line *hookchain_standing_rival(struct net *net,
 static struct hookchain_line *hookchain_point_rival(const struct hookchain_point *point,
 						    const struct hookchain_line *line)
 {
+	const struct hookchain_placement *placement;
+	const struct hookchain_entry *entry;
 	struct hookchain_line model = *line;
 
-	model.dev = NULL;
+	if (!point)
+		return NULL;
 
-	return hookchain_line_find(point, hookchain_line_rivals, &model);
+	model.dev = NULL;
+	hookchain_line_rekey(&model);
+	if (line->placement) {
+		hookchain_for_each(placement, &point->placements)
+			if (hookchain_line_rivals(placement->line, &model))
+				return placement->line;
+	} else {
+		hookchain_for_each(entry, &point->entries)
+			if (entry->line && hookchain_line_rivals(entry->line, &model))
+				return entry->line;
+	}
+
+	return NULL;
 }
 
 static int hookchain_check_generation(struct hookchain_transaction *txn,
@@ -72,6 +91,7 @@ static int hookchain_target_find(struct hookchain_transaction *txn,
 
 	target->dev = dev;
 	target->point = dev ? hookchain_point(dev, line->point) : NULL;
+	hookchain_quota_spend(&txn->change, target->point, NULL);
 	target->old = hookchain_point_rival(target->point, line);
 	if (request->dev && (line->dev || !target->old))
 		target->old = hookchain_standing_rival(txn->net, request, line) ?: target->old;
@@ -109,7 +129,7 @@ static const char *hookchain_line_protector(struct net *net, const struct hookch
 	if (!line->dev)
 		return hookchain_point_protector(target->point, line);
 
-	for_each_netdev_dump(net, dev, ifindex)
+	hookchain_for_each_dev(net, line->dev, dev, ifindex)
 		if (hookchain_point_protector(hookchain_point(dev, line->point), line))
 			return line->terms.owner;
 
@@ -137,7 +157,8 @@ static void hookchain_target_withdraw(struct hookchain_transaction *txn,
 	const struct hookchain_line *old = target->old;
 
 	if (old->dev)
-		hookchain_standing_withdraw(&txn->change, txn->net, hookchain_line_is, old);
+		hookchain_standing_withdraw(&txn->change, txn->net, old->dev, hookchain_line_is,
+					    old);
 	else
 		hookchain_lines_withdraw(&txn->change, target->point, hookchain_line_is, old);
 }
@@ -252,7 +273,7 @@ static int hookchain_stage(struct hookchain_transaction *txn, const struct nlatt
 
 	if (request.action == HOOKCHAIN_ACTION_FLUSH) {
 		txn->detaches = true;
-		hookchain_standing_withdraw(&txn->change, txn->net, hookchain_line_is_flushed,
+		hookchain_standing_withdraw(&txn->change, txn->net, NULL, hookchain_line_is_flushed,
 					    &request.model.terms);
 		return 0;
 	}
@@ -275,7 +296,8 @@ static int hookchain_stage_all(struct hookchain_transaction *txn)
 
 	hookchain_for_each_op(op, txn, rem) {
 		txn->change.cause = op;
-		err = hookchain_stage(txn, op);
+		err = hookchain_quota_check(&txn->change, txn->level) ?: hookchain_stage(txn, op);
+		txn->change.work += hookchain_net(txn->net)->nr_standing / HOOKCHAIN_KEYS_PER_UNIT;
 		if (err == -ENODEV && txn->skip_missing)
 			txn->change.extack->_msg = NULL;
 		else if (err)

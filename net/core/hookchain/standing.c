@@ -10,6 +10,9 @@
 
 #include "core.h"
 
+/* After retrying a container's devices, rest this many times as long. */
+#define HOOKCHAIN_REBIND_REST	20
+
 bool hookchain_is_pattern(const char *dev)
 {
 	return strpbrk(dev, "*?[");
@@ -27,6 +30,10 @@ static int hookchain_standing_apply(struct hookchain_change *change, struct net_
 {
 	const struct hookchain_point *point = hookchain_point(dev, line->point);
 
+	change->work += hookchain_glob_weight(line->dev);
+	if (old)
+		hookchain_quota_spend(change, point, NULL);
+
 	/* A device keeps a line when a less privileged user renames it. */
 	if (!hookchain_dev_matches(dev, line->dev) &&
 	    !(old && hookchain_line_find(point, hookchain_line_is, old)))
@@ -40,31 +47,27 @@ int hookchain_standing_add(struct hookchain_change *change, struct net *net,
 			   struct hookchain_line *line, struct hookchain_line *old)
 {
 	struct hookchain_net *hn = hookchain_net(net);
-	const struct hookchain_line *other;
 	unsigned long ifindex = 0;
-	unsigned int count = 0;
 	struct net_device *dev;
 	int err;
 
-	hookchain_for_each(other, &hn->standing)
-		count++;
-	if (!(old && old->dev) && count >= HOOKCHAIN_MAX_STANDING) {
+	if (!(old && old->dev) && hn->nr_standing >= HOOKCHAIN_MAX_STANDING) {
 		NL_SET_ERR_MSG_FMT(change->extack, "A namespace holds at most %d standing lines",
 				   HOOKCHAIN_MAX_STANDING);
 		return -E2BIG;
 	}
 
-	for_each_netdev_dump(net, dev, ifindex) {
+	hookchain_for_each_dev(net, line->dev, dev, ifindex) {
 		err = hookchain_standing_apply(change, dev, line, old);
 		if (err)
 			return err;
-		cond_resched();
 	}
 
 	if (old && !old->dev)
 		old = NULL;
 
 	change->standing = hn;
+	hn->nr_standing += !old;
 	hookchain_key_get(line->point);
 	hookchain_link_add(change, &hookchain_line_get(line)->link,
 			   old && !line->placement ? &old->link.node : &hn->standing);
@@ -74,9 +77,12 @@ int hookchain_standing_add(struct hookchain_change *change, struct net *net,
 	return 0;
 }
 
-/* Stage the removal of the lines in @net that pass @test, standing or on a device. */
+/* Stage the removal of the lines in @net that pass @test, standing or on a device.
+ * If they all stand for one name or pattern, that is @pattern.
+ */
 void hookchain_standing_withdraw(struct hookchain_change *change, struct net *net,
-				 hookchain_line_test_t *test, const void *context)
+				 const char *pattern, hookchain_line_test_t *test,
+				 const void *context)
 {
 	struct hookchain_net *hn = hookchain_net(net);
 	struct hookchain_line *line, *next;
@@ -84,10 +90,10 @@ void hookchain_standing_withdraw(struct hookchain_change *change, struct net *ne
 	struct net_device *dev;
 	int id;
 
-	for_each_netdev_dump(net, dev, ifindex) {
+	hookchain_for_each_dev(net, pattern, dev, ifindex) {
 		for (id = 0; id < HOOKCHAIN_POINTS; id++)
 			hookchain_lines_withdraw(change, hookchain_point(dev, id), test, context);
-		cond_resched();
+		change->work++;
 	}
 
 	hookchain_for_each_safe(line, next, &hn->standing) {
@@ -95,6 +101,7 @@ void hookchain_standing_withdraw(struct hookchain_change *change, struct net *ne
 			continue;
 
 		change->standing = hn;
+		hn->nr_standing--;
 		if (hookchain_link_remove(change, &line->link))
 			hookchain_standing_free(line);
 	}
@@ -148,41 +155,79 @@ void hookchain_standing_bind(struct net_device *dev)
 	}
 }
 
-static void hookchain_standing_rebind(struct hookchain_net *hn)
+/* Retry the next unbound device from @ifindex on. Returns false if there is none. */
+static bool hookchain_standing_rebind_next(struct hookchain_net *hn, unsigned long *ifindex)
 {
-	unsigned long ifindex = 0;
 	struct net_device *dev;
 
-	if (!hn->unbound)
-		return;
-
-	hn->unbound = false;
-	for_each_netdev_dump(hn->net, dev, ifindex) {
-		if (dev->hookchain_unbound)
+	hookchain_for_each_dev(hn->net, NULL, dev, *ifindex) {
+		if (dev->hookchain_unbound) {
 			hookchain_standing_bind(dev);
-		cond_resched();
+			++*ifindex;
+			return true;
+		}
 	}
+
+	return false;
+}
+
+/* The line whose cgroup pays for a retry: the least privileged, if there is any. */
+static const struct hookchain_line *hookchain_standing_payer(const struct hookchain_net *hn)
+{
+	const struct hookchain_line *line, *payer = NULL;
+
+	hookchain_for_each(line, &hn->standing)
+		if (!payer || line->terms.level >= payer->terms.level)
+			payer = line;
+
+	return payer;
+}
+
+static bool hookchain_standing_rebind_one(struct hookchain_net *hn, unsigned long *ifindex)
+{
+	guard(mutex)(&hookchain_mutex);
+	guard(hookchain_payer)(hookchain_standing_payer(hn));
+
+	if (!*ifindex)
+		hn->unbound = false;
+
+	return hookchain_standing_rebind_next(hn, ifindex);
 }
 
 static void hookchain_standing_rebind_work(struct work_struct *work)
 {
-	guard(mutex)(&hookchain_mutex);
-	hookchain_standing_rebind(container_of(work, struct hookchain_net, rebind_work.work));
+	struct hookchain_net *hn = container_of(work, struct hookchain_net, rebind_work.work);
+	unsigned long ifindex = 0, start = jiffies;
+
+	while (hookchain_standing_rebind_one(hn, &ifindex))
+		cond_resched();
+
+	/* A container can keep any number of its devices unbound. */
+	if (hn->quota && READ_ONCE(hn->unbound))
+		mod_delayed_work(system_unbound_wq, &hn->rebind_work,
+				 HZ + HOOKCHAIN_REBIND_REST * (jiffies - start));
 }
 
 /* The last step of a change to the standing lines. */
 void hookchain_standing_settle(struct hookchain_net *hn, bool commit)
 {
 	struct hookchain_line *line, *next;
+	unsigned long ifindex = 0;
 
 	list_for_each_entry_safe(line, next, &hn->standing, link.node)
 		if (hookchain_link_settle(&line->link, commit))
 			hookchain_standing_free(line);
+	hn->nr_standing = list_count_nodes(&hn->standing);
+	if (!commit)
+		return;
 
-	if (commit) {
-		hn->generation++;
-		hookchain_standing_rebind(hn);
-	}
+	hn->generation++;
+	if (!hn->unbound || hn->quota)
+		return;
+
+	hn->unbound = false;
+	while (hookchain_standing_rebind_next(hn, &ifindex))
+		;
 }
 
 void hookchain_standing_init(struct hookchain_net *hn)

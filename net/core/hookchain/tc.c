@@ -16,7 +16,7 @@ static struct hookchain_tc_block *hookchain_tc_block_get(struct tcf_block *tcf)
 	if (block)
 		return block;
 
-	block = kmalloc(sizeof(*block), GFP_KERNEL_ACCOUNT);
+	block = kzalloc(sizeof(*block), GFP_KERNEL_ACCOUNT);
 	if (block) {
 		INIT_LIST_HEAD(&block->filters);
 		INIT_LIST_HEAD(&block->bindings);
@@ -35,6 +35,28 @@ static void hookchain_tc_block_put(struct tcf_block *tcf)
 		WRITE_ONCE(tcf->hookchain, NULL);
 		kfree(block);
 	}
+}
+
+/* @block has gained one filter, or lost some. Even if this fails, they have been counted. */
+static int hookchain_tc_block_count(struct hookchain_tc_block *block, int more)
+{
+	const struct hookchain_tc_binding *binding;
+	int err = 0;
+
+	block->nr_filters += more;
+	list_for_each_entry(binding, &block->bindings, block_node) {
+		binding->point->nr_tc_filters += more;
+		err = hookchain_quota_charge(binding->point->dev, NULL) ?: err;
+	}
+
+	return err;
+}
+
+static void hookchain_tc_binding_unlink(struct hookchain_tc_binding *binding)
+{
+	binding->point->nr_tc_filters -= binding->block->nr_filters;
+	list_del(&binding->block_node);
+	list_del(&binding->point_node);
 }
 
 static int hookchain_tc_point_id(int binder_type)
@@ -68,11 +90,11 @@ static int hookchain_tc_binding_add(struct hookchain_change *change, struct tcf_
 	binding->qdisc = qdisc;
 	list_add_tail(&binding->block_node, &block->bindings);
 	list_add_tail(&binding->point_node, &point->tc_bindings);
+	point->nr_tc_filters += block->nr_filters;
 
 	err = hookchain_change_prepare(change);
 	if (err) {
-		list_del(&binding->block_node);
-		list_del(&binding->point_node);
+		hookchain_tc_binding_unlink(binding);
 		kfree(binding);
 	}
 
@@ -117,8 +139,7 @@ static void hookchain_tc_binding_del(struct hookchain_tc_binding *binding)
 
 	hookchain_change_touch(&change, point, HOOKCHAIN_NEED_TIDYING);
 	hookchain_tc_binding_clear(&change, binding);
-	list_del(&binding->block_node);
-	list_del(&binding->point_node);
+	hookchain_tc_binding_unlink(binding);
 	hookchain_change_commit(&change, 0);
 	kfree_rcu(binding, rcu);
 }
@@ -194,7 +215,8 @@ int hookchain_tc_link(struct tcf_proto *tp)
 	hookchain_tc_name(filter, "");
 	list_add_tail(&filter->node, next ? &next->hookchain->node : &block->filters);
 
-	err = hookchain_tc_commit(block, filter, true, HOOKCHAIN_NEED_BUILDING);
+	err = hookchain_tc_block_count(block, 1) ?:
+	      hookchain_tc_commit(block, filter, true, HOOKCHAIN_NEED_BUILDING);
 	if (!err) {
 		/* Packets that walk a span look for the screen here. */
 		smp_store_release(&tp->hookchain, filter);
@@ -203,6 +225,7 @@ int hookchain_tc_link(struct tcf_proto *tp)
 	}
 
 	list_del(&filter->node);
+	hookchain_tc_block_count(block, -1);
 err_free:
 	kfree(filter);
 	hookchain_tc_block_put(tcf);
@@ -350,6 +373,7 @@ void hookchain_tc_unlink(struct tcf_proto *tp)
 	}
 
 	list_del(&filter->node);
+	hookchain_tc_block_count(tcf->hookchain, -1);
 	hookchain_change_commit(&change, 0);
 	hookchain_tc_filter_free(filter);
 	hookchain_tc_block_put(tcf);
@@ -375,6 +399,7 @@ void hookchain_tc_flush(struct tcf_chain *chain)
 	hookchain_tc_for_each_binding(binding, block)
 		hookchain_tc_binding_clear(&change, binding);
 	list_splice_init(&block->filters, &filters);
+	hookchain_tc_block_count(block, -block->nr_filters);
 	hookchain_change_commit(&change, 0);
 
 	list_for_each_entry_safe(filter, next, &filters, node)

@@ -46,6 +46,7 @@ struct hookchain_tc_filter {
 
 struct hookchain_tc_block {
 	struct list_head filters;
+	unsigned int nr_filters;
 	struct list_head bindings;
 };
 

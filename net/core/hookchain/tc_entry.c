@@ -304,7 +304,7 @@ static int hookchain_tc_merge_block(struct hookchain_tc_merge *merge)
 	int err;
 
 	/* Most blocks are too short for a span. */
-	if (list_count_nodes(filters) <= HOOKCHAIN_TC_MAX_SINGLES)
+	if (merge->binding->block->nr_filters <= HOOKCHAIN_TC_MAX_SINGLES)
 		singles = HOOKCHAIN_TC_MAX_SINGLES;
 
 	list_for_each_entry(filter, filters, node) {

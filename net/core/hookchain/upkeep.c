@@ -89,6 +89,8 @@ static void hookchain_point_upkeep(struct hookchain_point *point)
 
 	list_del_init(&point->upkeep);
 	if (point->stale) {
+		guard(hookchain_payer)(point);
+
 		hookchain_change_touch(&change, point, HOOKCHAIN_NEED_TIDYING);
 		hookchain_change_commit(&change, 0);
 	} else if (hookchain_point_wants_code(point)) {
