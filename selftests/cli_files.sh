@@ -69,7 +69,6 @@ test_unreadable_files_are_explained()
 	refused 1 'line is longer than 65536 bytes' hookctl apply - < <(printf %070000d 0)
 	refused 1 'not ?flush\\xc2\\xa0owner' hookctl apply - <<<$'flush\xc2\xa0owner a'
 	refused 1 'more than 64 words' hookctl apply - < <(echo {1..65})
-	refused 1 'more than 131072 operations' hookctl apply - < <(yes flush owner a || :)
 }
 
 test_apply_names_the_line_and_changes_nothing()

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The longest pipelines, and the refusals beyond them.
+# The longest pipelines and largest inputs, and the refusals beyond them.
 # shellcheck source=selftests/features/lib.sh
 . "$(dirname "$0")/features/lib.sh"
 
@@ -76,6 +76,38 @@ test_placement_1025_is_refused()
 	printf 'place dev eth0 ingress tcx:%s first\n' {1..1024} | hookctl apply -
 	refused 2 'at most 1024 placements' place ingress 'tc first'
 	place ingress 'tcx:1 last'
+}
+
+test_standing_line_4097_is_refused()
+{
+	printf 'place dev d%s ingress tc first standing\n' {1..4096} | hookctl apply -
+	refused 2 'at most 4096 standing lines' hookctl place dev 'eth*' ingress tc first
+	hookctl apply - <<-END
+	place dev d1 ingress tc last
+	unplace dev d2 ingress tc
+	place dev eth* ingress tc first
+	END
+}
+
+# capped COMMAND...: with 256 MiB of address space and a minute of CPU.
+capped()
+{
+	prlimit --as=$((256 << 20)) --cpu=60 "$@"
+}
+
+test_endless_input_is_refused_within_a_cap()
+{
+	local long
+
+	printf -v long %060000d 0
+	add_dummies eth0
+	refused 1 'larger than 64 MiB' capped hookctl apply - < <(yes "#$long" || :)
+	refused 1 'line is longer than' capped hookctl apply - < <(tr '\0' a </dev/zero || :)
+	refused 1 'more than 131072 operations' capped hookctl apply - < <(yes flush owner a || :)
+	refused 1 'longer than 63' capped hookctl flush owner "$long"
+	refused 1 'longer than 127' capped hookctl place dev "$long*" ingress tc first
+	refused 1 'longer than 527' capped hookctl place dev eth0 ingress "tc:$long" first
+	expect "$(hookctl show)" ''
 }
 
 run_tests "$@"

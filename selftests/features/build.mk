@@ -2,17 +2,13 @@
 
 FEATURES_OUT := $(OUT)/selftests/features
 PROGRAMS += $(OUT)/bin/regraft $(OUT)/bin/rawreq
-PROGRAMS += $(FEATURES_OUT)/fail_nth.so $(FEATURES_OUT)/programs.bpf.o
+PROGRAMS += $(FEATURES_OUT)/programs.bpf.o
 PROGRAMS += $(patsubst %,$(FEATURES_OUT)/%.bpf.o,bypass skb_size steer xmit)
 
 $(OUT)/bin/regraft $(OUT)/bin/rawreq: $(OUT)/bin/%: selftests/features/%.c \
 		selftests/tools/words.h include/uapi/linux/hookchain.h
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -Iinclude/uapi $< -lmnl -o $@
-
-$(FEATURES_OUT)/fail_nth.so: selftests/features/fail_nth.c
-	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(WARNINGS) -shared -fPIC $< -o $@
 
 # samples/module/build.mk has the rule.
 ifneq ($(KERNEL_BUILD),)

@@ -6,6 +6,7 @@
  * its own, and they go to the entries once no packet can be in it.
  */
 
+#include <linux/fault-inject.h>
 #include <linux/percpu.h>
 
 #include "core.h"
@@ -22,6 +23,10 @@ int hookchain_stats_alloc(struct hookchain_pipeline *pipeline)
 
 	for (i = 0; i < pipeline->len; i++) {
 		if (!(i % HOOKCHAIN_COUNTS_CHUNK)) {
+			/* The per-CPU allocator has no fault injection of its own. */
+			if (should_fail_alloc_page(GFP_KERNEL_ACCOUNT, 0))
+				return -ENOMEM;
+
 			len = min(pipeline->len - i, HOOKCHAIN_COUNTS_CHUNK);
 			counts = __alloc_percpu_gfp(len * sizeof(*counts), __alignof__(*counts),
 						    GFP_KERNEL_ACCOUNT);
