@@ -4,7 +4,7 @@
  */
 
 #include "jit.h"
-#include "tc.h"
+#include "kinds/tc.h"
 
 static void emit_cls_bpf(struct hookchain_jit *jit, unsigned int index, const struct bpf_prog *prog,
 			 u16 classid)

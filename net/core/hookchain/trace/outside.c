@@ -4,7 +4,7 @@
 #include <net/netfilter/nf_tables.h>
 #include <net/rtnetlink.h>
 
-#include "tc.h"
+#include "kinds/tc.h"
 
 #ifdef CONFIG_BPF_SYSCALL
 static bool hookchain_insn_calls(const struct bpf_insn *insn, const struct bpf_func_proto *helper)

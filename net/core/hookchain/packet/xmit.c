@@ -9,7 +9,7 @@
 #include <net/gso.h>
 #include <net/xfrm.h>
 
-#include "../dev.h"
+#include "../../dev.h"
 #include "hooks.h"
 #include "xmit.h"
 

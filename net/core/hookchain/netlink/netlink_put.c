@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Write pipelines, standing lines and changes as messages. */
 
-#include "../dev.h"
+#include "../../dev.h"
 #include "netlink.h"
 
 /* What there is to say about an entry, or about a standing attachment. */
