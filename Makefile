@@ -9,13 +9,14 @@ STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: help demo test test-nft bench lint programs flags-user flags-tree flags-bpf
+.PHONY: help demo test test-nft test-churn bench lint programs flags-user flags-tree flags-bpf
 .DELETE_ON_ERROR:
 
 help:
 	@echo 'make demo     boot the hookchain kernel and show a pipeline at work'
 	@echo 'make test     run the tests in booted kernels (KERNEL=debug: under KASAN and lockdep)'
 	@echo 'make test-nft compare compiled and interpreted nft chains on a million packets'
+	@echo 'make test-churn race every kind of change under traffic (SEED, DURATION in seconds, KERNEL)'
 	@echo 'make bench    measure the packet path beside the stock kernel'
 	@echo 'make lint     run the linters and the type checks'
 	@echo 'make hookctl  build only hookctl, and print where it is'
@@ -31,6 +32,13 @@ FIRST_SEED ?= 1
 test-nft:
 	@scripts/vm --cpus 1 --timeout 0 --append 'norandmaps rcupdate.rcu_expedited=1' -- \
 		env FIRST_SEED=$(FIRST_SEED) SEEDS=$(SEEDS) selftests/nft_diff.sh engines_agree
+
+SEED ?= 1
+DURATION ?= 60
+test-churn:
+	@scripts/vm --kernel $(or $(KERNEL),hookchain) --timeout 0 \
+		--append 'norandmaps rcupdate.rcu_expedited=1 kmemleak=off' -- env SEED=$(SEED) \
+		DURATION=$(DURATION) CASE_TIMEOUT=$$(($(DURATION) + 900)) selftests/churn.sh invariants_hold
 
 bench:
 	@bench/run $(BENCH_FLAGS)

@@ -381,7 +381,7 @@ report_case()
 
 	# timeout leads a process group, which holds whatever the case leaves running.
 	# shellcheck disable=SC2086 # The name is a function and its arguments.
-	timeout 900 unshare --net --mount "$0" --case test_$2 &>"$TEST_DIR/log" &
+	timeout "${CASE_TIMEOUT:-900}" unshare --net --mount "$0" --case test_$2 &>"$TEST_DIR/log" &
 	wait $! || result='not ok'
 	kill -KILL -- -$! 2>/dev/null
 	settle
