@@ -189,30 +189,59 @@ test_with_no_rule_the_bridge_is_one_without_br_netfilter()
 	expect_bridged 1 "${too_long[@]}"
 }
 
-# Removing any hook drops what is queued, and on stock losing a switch or a bridge removes none.
-test_hooks_stay_rather_than_empty_nfqueue()
+# Packets wait in queue 0 until $holder gets SIGUSR1.
+start_queue()
 {
-	local output holder queued
+	local output
 
-	add_ends
-	load_br_netfilter
-	add_bridge
-	add_chain ip held forward 0 'queue num 0'
-	add_chain ip other output 0
 	exec {output}< <(exec hold_queue)
 	holder=$!
 	defer wait_until rmmod nfnetlink_queue
 	defer kill $holder
 	read -r -u "$output"
+}
+
+has_queued()
+{
+	local queued
+
+	read -r _ _ queued _ </proc/self/net/netfilter/nfnetlink_queue
+	((queued == $1))
+}
+
+# Removing any hook drops what is queued, and on stock losing a switch or a bridge removes none.
+test_hooks_stay_rather_than_empty_nfqueue()
+{
+	add_ends
+	load_br_netfilter
+	add_bridge
+	add_chain ip held forward 0 'queue num 0'
+	start_queue
 	expect_bridged 0
 
 	set_sysctl 0
-	read -r _ _ queued _ </proc/self/net/netfilter/nfnetlink_queue
-	expect "$queued" 1
+	has_queued 1
 	expect_bridged 1
 	expect_hooked yes
-	nft delete table ip other
+	set_sysctl 1
+	expect_bridged 0
+	has_queued 2
+}
+
+test_packet_that_waits_in_nfqueue_meets_a_rule_that_comes_meanwhile()
+{
+	add_ends
+	load_br_netfilter
+	add_bridge
+	add_chain bridge held forward -200 'queue num 0'
 	expect_hooked no
+	start_queue
+	expect_bridged 0
+	has_queued 1
+	add_chain ip wall forward 0 'counter drop'
+	kill -USR1 $holder
+	wait_until has_queued 0
+	expect_match "$(nft list table ip wall)" '*counter packets 1 *'
 }
 
 # netfilter allows 1,024 hooks in one place.
@@ -278,7 +307,7 @@ load_with()
 
 	case $1 in
 	nft) ask nft meta "table ip t { chain c { $wall }; }" 'describe meta mark' ;;
-	iptables) ask iptables '# done' '*filter' '-A FORWARD -j DROP' COMMIT '# done' ;;
+	iptables*) ask iptables '# done' '*filter' '-A FORWARD -j DROP' COMMIT '# done' ;;
 	esac
 }
 
@@ -286,9 +315,9 @@ flush_with()
 {
 	case $1 in
 	nft) ask nft meta 'flush ruleset ip' 'describe meta mark' ;;
-	iptables)
+	iptables*)
 		ask iptables '# done' '*filter' COMMIT '# done'
-		(($2 % 20)) || rmmod iptable_filter
+		[[ $1 = iptables-nft || $(($2 % 20)) != 0 ]] || rmmod iptable_filter
 		;;
 	esac
 }
@@ -319,7 +348,7 @@ test_no_packet_leaks_in_200_loads_and_flushes()
 
 	case $1 in
 	nft) serve nft stdbuf -oL nft -i ;;
-	iptables) serve iptables stdbuf -oL iptables-legacy-restore -v ;;
+	iptables*) serve iptables stdbuf -oL "$1-restore" -v ;;
 	esac
 	# shellcheck disable=SC2016
 	serve probe in_ns left \
@@ -340,6 +369,6 @@ test_no_packet_leaks_in_200_loads_and_flushes()
 		'*7000 counter packets 0 *7001 counter packets 200 *9001 counter packets 0 *'
 	expect_hooked no
 }
-variants test_no_packet_leaks_in_200_loads_and_flushes nft iptables
+variants test_no_packet_leaks_in_200_loads_and_flushes nft iptables-nft iptables-legacy
 
 run_tests "$@"

@@ -14,6 +14,13 @@ struct ctl_table;
 
 #ifdef CONFIG_HOOKCHAIN_BRNF
 
+/* The priv of an IP hook that accepts any packet without a socket, as bridged ones are. */
+extern char hookchain_brnf_blind;
+#define HOOKCHAIN_BRNF_BLIND	(&hookchain_brnf_blind)
+
+/* netfilter: before the queue handler is published, and after it has gone. */
+void hookchain_brnf_set_queue(bool present);
+
 /* netfilter: before a hook is published, and after it has gone. */
 int hookchain_brnf_hook_get(struct net *net, int pf, const struct nf_hook_ops *ops);
 void hookchain_brnf_hook_put(struct net *net, int pf, const struct nf_hook_ops *ops);
@@ -38,10 +45,17 @@ void hookchain_brnf_unregister(struct net *net, const struct nf_hook_ops *ops, u
 /* Whether the pre-routing hook, which was called with @priv, may divert a packet. */
 static inline bool hookchain_brnf_is_open(const void *priv)
 {
-	return READ_ONCE(*(const bool *)priv);
+	/* Pairs with hookchain_brnf_arm(): the later hooks are there. */
+	return smp_load_acquire((const bool *)priv);
 }
 
 #else
+
+#define HOOKCHAIN_BRNF_BLIND	NULL
+
+static inline void hookchain_brnf_set_queue(bool present)
+{
+}
 
 static inline int hookchain_brnf_hook_get(struct net *net, int pf, const struct nf_hook_ops *ops)
 {

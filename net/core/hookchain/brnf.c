@@ -3,16 +3,20 @@
  * bridge and, for one of IPv4, IPv6 and ARP, both a call switch that is on and a
  * hook that bridged packets would be shown.
  *
+ * A packet can wait in nfqueue until a rule has come. So while there is such a queue,
+ * the bridge's own hooks, which could put it there, count as well.
+ *
  * Each of those is a count. Whoever raises one arms the namespace first, and
  * fails if that fails, so there is no moment at which a rule misses a packet.
  *
- * Lock order: RTNL or nf_tables' commit mutex, hookchain_brnf.lock, nf_hook_mutex.
+ * Lock order: RTNL or nf_tables' commit mutex, net_rwsem, hookchain_brnf.lock,
+ * nf_hook_mutex.
  */
 
 #include <linux/netfilter_arp.h>
+#include <linux/rtnetlink.h>
 #include <linux/sysctl.h>
 #include <net/hookchain_brnf.h>
-#include <net/netfilter/nf_queue.h>
 #include <net/netns/generic.h>
 
 /**
@@ -41,25 +45,32 @@ struct hookchain_brnf_hook {
 
 /**
  * struct hookchain_brnf - one namespace
- * @armed: the hooks are registered, and pre-routing diverts packets. Their priv.
+ * @armed: pre-routing diverts packets. It is the hooks' priv.
+ * @hooked: the hooks are registered
  * @net: the namespace
  * @lock: guards the rest
  * @bridges: how many it has
+ * @bridge_hooks: how many hooks of the bridge family it has, but for ours
  * @families: the other counts
  * @len: of @hooks; 0 until br_netfilter has met a bridge here
  * @hooks: pre-routing first
  */
 struct hookchain_brnf {
 	bool armed;
+	bool hooked;
 	struct net *net;
 	struct mutex lock; /* held across grace periods */
 	unsigned int bridges;
+	unsigned int bridge_hooks;
 	struct hookchain_brnf_family families[3];
 	unsigned int len;
 	struct hookchain_brnf_hook hooks[HOOKCHAIN_BRNF_HOOKS];
 };
 
 static unsigned int hookchain_brnf_id __read_mostly;
+static bool hookchain_brnf_has_queue;
+
+char hookchain_brnf_blind;
 
 static struct hookchain_brnf *hookchain_brnf(const struct net *net)
 {
@@ -73,6 +84,7 @@ static struct hookchain_brnf_family *hookchain_brnf_family(struct hookchain_brnf
 
 static bool hookchain_brnf_is_needed(const struct hookchain_brnf *brnf)
 {
+	bool may_queue = brnf->bridge_hooks && READ_ONCE(hookchain_brnf_has_queue);
 	unsigned int i;
 
 	lockdep_assert_held(&brnf->lock);
@@ -83,7 +95,7 @@ static bool hookchain_brnf_is_needed(const struct hookchain_brnf *brnf)
 	for (i = 0; i < ARRAY_SIZE(brnf->families); i++) {
 		const struct hookchain_brnf_family *family = &brnf->families[i];
 
-		if (family->watchers && (family->sysctl || family->flags))
+		if ((family->watchers || may_queue) && (family->sysctl || family->flags))
 			return true;
 	}
 
@@ -97,13 +109,10 @@ static void hookchain_brnf_unhook(struct hookchain_brnf *brnf, unsigned int n)
 		nf_unregister_net_hook(brnf->net, &brnf->hooks[n].ops);
 }
 
-static int hookchain_brnf_arm(struct hookchain_brnf *brnf)
+static int hookchain_brnf_hook(struct hookchain_brnf *brnf)
 {
 	unsigned int i;
 	int err;
-
-	if (brnf->armed || !hookchain_brnf_is_needed(brnf))
-		return 0;
 
 	for (i = 0; i < brnf->len; i++) {
 		err = nf_register_net_hook(brnf->net, &brnf->hooks[i].ops);
@@ -112,28 +121,62 @@ static int hookchain_brnf_arm(struct hookchain_brnf *brnf)
 			return err;
 		}
 	}
-
-	/* The later hooks ignore a packet that pre-routing has not diverted. */
-	WRITE_ONCE(brnf->armed, true);
-	synchronize_net();
+	brnf->hooked = true;
 
 	return 0;
 }
 
-static void hookchain_brnf_disarm(struct hookchain_brnf *brnf)
+/* A namespace's first bridge has no ports yet, so @waits is false for it. */
+static int hookchain_brnf_arm(struct hookchain_brnf *brnf, bool waits)
 {
-	if (!brnf->armed)
+	int err;
+
+	if (brnf->armed || !hookchain_brnf_is_needed(brnf))
+		return 0;
+
+	err = brnf->hooked ? 0 : hookchain_brnf_hook(brnf);
+	if (err)
+		return err;
+
+	/* Pairs with hookchain_brnf_is_open(). */
+	smp_store_release(&brnf->armed, true);
+
+	/* The later hooks ignore a packet that pre-routing has not diverted. */
+	if (waits)
+		synchronize_net();
+
+	return 0;
+}
+
+static void hookchain_brnf_remove(struct hookchain_brnf *brnf)
+{
+	WRITE_ONCE(brnf->armed, false);
+	if (!brnf->hooked)
 		return;
 
 	/* A diverted packet finds its way back by looking for the pre-routing
 	 * hook, and would skip bridge chains if that had gone. A dying namespace
 	 * is losing those chains anyway.
 	 */
-	WRITE_ONCE(brnf->armed, false);
-	if (check_net(brnf->net))
+	if (brnf->bridges && check_net(brnf->net))
 		synchronize_net();
 
 	hookchain_brnf_unhook(brnf, brnf->len);
+	brnf->hooked = false;
+}
+
+/* Removing a hook drops all that the namespace has in nfqueue. While there may be
+ * any, the hooks stay, and divert nothing.
+ */
+static void hookchain_brnf_disarm(struct hookchain_brnf *brnf)
+{
+	if (hookchain_brnf_is_needed(brnf))
+		return;
+
+	if (READ_ONCE(hookchain_brnf_has_queue))
+		WRITE_ONCE(brnf->armed, false);
+	else
+		hookchain_brnf_remove(brnf);
 }
 
 static int hookchain_brnf_raise(struct hookchain_brnf *brnf, unsigned int *count)
@@ -141,22 +184,17 @@ static int hookchain_brnf_raise(struct hookchain_brnf *brnf, unsigned int *count
 	int err;
 
 	++*count;
-	err = hookchain_brnf_arm(brnf);
+	err = hookchain_brnf_arm(brnf, count != &brnf->bridges);
 	if (err)
 		--*count;
 
 	return err;
 }
 
-/* Removing a hook drops all that the namespace has in nfqueue, which losing a
- * bridge or a switch must not do. If there may be any, the hooks stay until
- * somebody else removes one.
- */
 static void hookchain_brnf_lower(struct hookchain_brnf *brnf, unsigned int *count)
 {
 	--*count;
-	if (!hookchain_brnf_is_needed(brnf) && !nf_queue_has_handler())
-		hookchain_brnf_disarm(brnf);
+	hookchain_brnf_disarm(brnf);
 }
 
 static int hookchain_brnf_get(struct hookchain_brnf *brnf, unsigned int *count)
@@ -265,7 +303,7 @@ int hookchain_brnf_register(struct net *net, const struct nf_hook_ops *ops, unsi
 	/* Pairs with hookchain_brnf_equal(). */
 	smp_store_release(&brnf->len, n);
 
-	err = hookchain_brnf_arm(brnf);
+	err = hookchain_brnf_arm(brnf, true);
 	if (err)
 		WRITE_ONCE(brnf->len, 0);
 	mutex_unlock(&brnf->lock);
@@ -279,49 +317,62 @@ void hookchain_brnf_unregister(struct net *net, const struct nf_hook_ops *ops, u
 	struct hookchain_brnf *brnf = hookchain_brnf(net);
 
 	mutex_lock(&brnf->lock);
-	hookchain_brnf_disarm(brnf);
+	hookchain_brnf_remove(brnf);
 	WRITE_ONCE(brnf->len, 0);
 	mutex_unlock(&brnf->lock);
 }
 EXPORT_SYMBOL_GPL(hookchain_brnf_unregister);
 
-static bool hookchain_brnf_owns(const struct hookchain_brnf *brnf, const struct nf_hook_ops *ops)
+/* nfqueue is about to take packets, or has stopped. If a namespace cannot be armed for
+ * that, its first rule still arms it.
+ */
+void hookchain_brnf_set_queue(bool present)
 {
-	return ops->priv == &brnf->armed;
+	struct hookchain_brnf *brnf;
+	struct net *net;
+
+	WRITE_ONCE(hookchain_brnf_has_queue, present);
+
+	guard(rwsem_read)(&net_rwsem);
+	for_each_net(net) {
+		brnf = hookchain_brnf(net);
+		guard(mutex)(&brnf->lock);
+		hookchain_brnf_arm(brnf, true);
+		hookchain_brnf_disarm(brnf);
+	}
 }
 
-/* Input hooks count because they can ask which port a packet came in by. */
-static bool hookchain_brnf_is_watcher(int pf, const struct nf_hook_ops *ops)
+/* What a hook counts in, if anything. Input hooks can ask which port a packet came in by. */
+static unsigned int *hookchain_brnf_count_of(struct hookchain_brnf *brnf, int pf,
+					     const struct nf_hook_ops *ops)
 {
-	if (pf == NFPROTO_ARP)
-		return ops->hooknum == NF_ARP_FORWARD;
+	if (ops->priv == &brnf->armed || ops->priv == HOOKCHAIN_BRNF_BLIND)
+		return NULL;
+	if (pf == NFPROTO_BRIDGE)
+		return &brnf->bridge_hooks;
 
-	return (pf == NFPROTO_IPV4 || pf == NFPROTO_IPV6) && ops->hooknum != NF_INET_LOCAL_OUT;
+	if (pf == NFPROTO_ARP ? ops->hooknum == NF_ARP_FORWARD :
+	    (pf == NFPROTO_IPV4 || pf == NFPROTO_IPV6) && ops->hooknum != NF_INET_LOCAL_OUT)
+		return &hookchain_brnf_family(brnf, pf)->watchers;
+
+	return NULL;
 }
 
 int hookchain_brnf_hook_get(struct net *net, int pf, const struct nf_hook_ops *ops)
 {
 	struct hookchain_brnf *brnf = hookchain_brnf(net);
+	unsigned int *count = hookchain_brnf_count_of(brnf, pf, ops);
 
-	if (hookchain_brnf_owns(brnf, ops) || !hookchain_brnf_is_watcher(pf, ops))
-		return 0;
-
-	return hookchain_brnf_get(brnf, &hookchain_brnf_family(brnf, pf)->watchers);
+	return count ? hookchain_brnf_get(brnf, count) : 0;
 }
 
 void hookchain_brnf_hook_put(struct net *net, int pf, const struct nf_hook_ops *ops)
 {
 	struct hookchain_brnf *brnf = hookchain_brnf(net);
+	unsigned int *count = hookchain_brnf_count_of(brnf, pf, ops);
 
-	if (hookchain_brnf_owns(brnf, ops))
-		return;
-
-	mutex_lock(&brnf->lock);
-	if (hookchain_brnf_is_watcher(pf, ops))
-		hookchain_brnf_family(brnf, pf)->watchers--;
-	if (!hookchain_brnf_is_needed(brnf))
-		hookchain_brnf_disarm(brnf);
-	mutex_unlock(&brnf->lock);
+	if (count)
+		hookchain_brnf_put(brnf, count);
 }
 
 /* The hook of br_netfilter that has the same place and priority as @ops, if any. */
