@@ -17,6 +17,15 @@ test_commands_say_that_the_kernel_lacks_hookchain()
 	refused 2 "$why" hookctl apply - dry-run <<<'place dev lo ingress tc first'
 }
 
+# The boot unit fails only if there is a policy to miss.
+test_restore_needs_hookchain_unless_there_are_no_lines()
+{
+	hookctl restore "$tmp" standing
+	echo 'place dev lo ingress tc first' >"$tmp/local.conf"
+	refused 2 'this kernel has no hookchain' hookctl restore "$tmp" standing
+	refused 2 'this kernel has no hookchain' hookctl save
+}
+
 test_show_lists_hooks_in_the_order_that_they_run()
 {
 	setup 'x log name' 'y log name' 't log name' 'u log name' 'nft log name'

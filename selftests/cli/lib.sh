@@ -25,6 +25,12 @@ state()
 	echo "${json//'"mode":"loop"'/'"mode":"jit"'}"
 }
 
+# shape: the same, without what a line gets anew each time that it is made.
+shape()
+{
+	json 'map(del(.generation, .mode, ((.entries, .attachments)[]? | .id, .prog_id)))' -d show
+}
+
 # json JQ ARG...: apply JQ to the output of "hookctl -j ARG...".
 json()
 {

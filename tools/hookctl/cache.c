@@ -36,6 +36,15 @@ void **map_slot(void **map, char *key)
 	return &(*found)->value;
 }
 
+/* NULL if there is no value for @key, which this frees. */
+void *map_get(void *const *map, char *key)
+{
+	struct slot **found = tfind(&(struct slot) { .key = key }, map, compare);
+
+	free(key);
+	return found ? (*found)->value : NULL;
+}
+
 /* But not its values. */
 void map_free(void **map)
 {

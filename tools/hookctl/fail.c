@@ -8,6 +8,8 @@
 
 struct context context;
 
+static char cause[2048];
+
 static void print_location(const struct location *at)
 {
 	if (!at->file)
@@ -51,6 +53,18 @@ static void print_context(void)
 	fputs(": ", stderr);
 }
 
+static void print_message(const char *text)
+{
+	static char buffer[BUFSIZ];
+
+	/* Escaping writes a character at a time, and a log can be megabytes long. */
+	setvbuf(stderr, buffer, _IOFBF, sizeof(buffer));
+	fputs("hookctl: ", stderr);
+	print_context();
+	print_escaped(stderr, text);
+	fputc('\n', stderr);
+}
+
 static void print_log(char *log)
 {
 	while (log && *log) {
@@ -61,21 +75,46 @@ static void print_log(char *log)
 
 void fail(enum status status, const char *fmt, ...)
 {
-	char cause[2048];
 	va_list args;
 
 	va_start(args, fmt);
 	vsnprintf(cause, sizeof(cause), fmt, args);
 	va_end(args);
 
-	/* Escaping writes a character at a time, and a log can be megabytes long. */
-	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-	fputs("hookctl: ", stderr);
-	print_context();
-	print_escaped(stderr, cause);
-	fputc('\n', stderr);
+	if (context.rescue)
+		longjmp(*context.rescue, 1);
+	print_message(cause);
 	print_log(context.log);
 	exit(status);
+}
+
+/* Returns NULL, or the cause of the failure that cut @action short. */
+const char *attempt(void (*action)(void *data), void *data)
+{
+	const struct context before = context;
+	jmp_buf rescue;
+
+	if (setjmp(rescue)) {
+		context = before;
+		return phrase("%s", cause);
+	}
+	context.rescue = &rescue;
+	action(data);
+	context = before;
+	return NULL;
+}
+
+/* Say something in the same way, and go on. */
+void notice(const char *fmt, ...)
+{
+	char text[sizeof(cause)];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	print_message(text);
+	fflush(stderr);
 }
 
 void *allocated(void *memory)
@@ -83,6 +122,12 @@ void *allocated(void *memory)
 	if (!memory)
 		fail(BAD_INPUT, "out of memory");
 	return memory;
+}
+
+/* @array, which has @count members and has only ever grown here, with room for one more. */
+void *with_room(void *array, size_t count, size_t size)
+{
+	return count & (count - 1) ? array : allocated(reallocarray(array, 2 * count ?: 1, size));
 }
 
 /* The caller frees the result. */

@@ -11,8 +11,11 @@ static const char *const synopses[] = {
 	"detach  dev DEV POINT name NAME [standing] [owner NAME] [GUARD...]",
 	"place   dev DEV POINT SELECTOR [POSITION] [OPTION...] [GUARD...]",
 	"unplace dev DEV POINT SELECTOR [standing] [owner NAME] [GUARD...]",
-	"flush   owner NAME [dry-run]",
+	"flush   owner NAME [dry-run] [confirm SECONDS]",
 	"apply   FILE [GUARD...]",
+	"confirm",
+	"save    [owner NAME]...",
+	"restore {FILE | DIRECTORY}... [standing] [dry-run] [skip-missing] [confirm SECONDS]",
 	"unhook  dev DEV POINT id ID",
 	"monitor",
 	"trace   [dev DEV [POINT]] [filter 'PCAP EXPRESSION'] [count N] [write PATH]",
@@ -34,11 +37,13 @@ static const struct term {
 	{ "OPTION", "mandatory | optional | observer | on-ok skip {KINDS | all | none} |\n"
 		    "            bypass {KINDS | all} [here | egress] [mark VALUE[/MASK]] |\n"
 		    "            protected | required | disabled | standing | owner NAME" },
-	{ "GUARD", "if-generation N | dry-run | skip-missing" },
+	{ "GUARD", "if-generation N | dry-run | skip-missing | confirm SECONDS" },
 	{ "SELECTOR", "KIND[:GLOB], such as tc, 'tcx:cil_*' or 'nft:netdev/edge/*'" },
 	{ "KINDS", "KIND[,KIND...]" },
 	{ "KIND", "tcx | tc | nft | bpf | module" },
 	{ "FILE", "a file with one command on each line, or - for standard input" },
+	{ "DIRECTORY", "its *.conf files, in the order of their names" },
+	{ "SECONDS", "how long until the change is undone, unless 'hookctl confirm' follows" },
 };
 
 static void print_terms(FILE *out, const char *synopsis)

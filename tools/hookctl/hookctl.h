@@ -4,6 +4,7 @@
 
 #include <libhookchain.h>
 #include <netinet/in.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdnoreturn.h>
 
@@ -12,6 +13,11 @@
 
 #define DEFAULT_OWNER	"admin"
 #define NSEC_PER_SEC	1000000000
+
+/* What the kernel reports among a line's flags, and no command sets. */
+#define STATE_FLAGS	(HOOKCHAIN_FLAG_BOUND | HOOKCHAIN_FLAG_PENDING | \
+			 HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED | \
+			 HOOKCHAIN_FLAG_PROMOTED)
 
 enum status {
 	BAD_INPUT = 1,
@@ -44,6 +50,8 @@ struct scope {
 bool has_hookchain(void);
 struct hc_sock *connection(void);
 struct hc_sock *new_connection(void);
+void disconnect(void);
+bool netns_is_a_containers(void);
 noreturn void fail_in_scope(const struct hc_sock *sock, struct scope scope);
 struct hc_list *get_pipelines(struct scope scope, unsigned int flags);
 struct hc_list *get_standing(void);
@@ -76,22 +84,28 @@ struct context {
 	const struct hc_op *op;
 	/* Lines to print below the message. */
 	char *log;
+	/* Where a failure goes instead, during an attempt(). */
+	jmp_buf *rescue;
 };
 
 extern struct context context;
 
 noreturn __printf(2, 3) void fail(enum status status, const char *fmt, ...);
+const char *attempt(void (*action)(void *data), void *data);
+__printf(1, 2) void notice(const char *fmt, ...);
 void *allocated(void *memory);
+void *with_room(void *array, size_t count, size_t size);
 __printf(1, 2) char *format(const char *fmt, ...);
 
 /* syntax/escape.c */
 
 int print_escaped(FILE *out, const char *text);
-void print_quoted(FILE *out, const char *word);
 char *valid_utf8(const char *text);
 void print_json_text(FILE *out, const char *json);
 const char *escaped(const char *text);
 const char *backslashed(const char *text, const char *special);
+const char *replaced(const char *text, char c, const char *replacement);
+const char *quoted(const char *word);
 const char *shell_word(const char *word);
 
 /* syntax/words.c: the rest of a command line, as an array that ends in NULL. */
@@ -118,10 +132,13 @@ void print_help(FILE *out, const char *command);
 
 void read_lines(const char *path, struct location *at, void (*use)(char **words, void *data),
 		void *data);
+char **copy_words(char **words);
+char **split_words(const char *text);
 
 /* cache.c */
 
 void **map_slot(void **map, char *key);
+void *map_get(void *const *map, char *key);
 void map_free(void **map);
 void **cache_slot(char *key);
 char *file_key(const char *form, const char *path);
@@ -155,12 +172,15 @@ struct program {
 	const char *section;
 	uint32_t id;
 	enum hookchain_verdict verdict;
-	char *origin;
+	bool prepared;
 	struct object *object;
 	struct bpf_program *prog;
 };
 
 bool take_program(char ***words, struct program *program);
+bool program_is_file(const struct program *program);
+void program_anchor(struct program *program, const char *directory);
+const char *program_words(const struct program *program, const char *(*quote)(const char *word));
 void program_prepare(struct program *program, struct hc_op *op);
 void program_load(const struct program *program, struct hc_op *op);
 void require_runnable(const char *what, unsigned int type);
@@ -168,28 +188,63 @@ noreturn void fail_bpf(int err, const char *verb, const char *what);
 
 /* syntax/change.c */
 
+/* If @op has an ifindex, its dev is only for messages. */
 struct change {
 	struct hc_op op;
 	struct program program;
 	struct location at;
-	/* The line's words, if this owns them. */
-	char **words;
 };
 
 struct txn_options {
 	bool dry_run;
 	bool skip_missing;
+	/* In seconds, or 0. */
+	unsigned int confirm;
 };
 
 bool take_txn_option(char ***words, struct txn_options *txn);
 bool take_generation(char ***words, struct hc_op *op);
 void parse_change(char **words, struct change *change, struct txn_options *txn);
 
+/* change/transaction.c */
+
+#define FILE_FORMAT	1
+
+struct transaction {
+	struct change *changes;
+	size_t count;
+	struct txn_options how;
+	struct hc_txn *request;
+	/* The change that the kernel refused, if it was one. */
+	const struct change *refused;
+};
+
+void blame(const struct change *change, const char *command);
+void add_op(struct hc_txn *request, const struct hc_op *op);
+struct change *transaction_add(struct transaction *txn);
+size_t transaction_read(struct transaction *txn, const char *path);
+void transaction_prepare(struct transaction *txn);
+void transaction_build(struct transaction *txn);
+struct hc_list *transaction_preview(struct transaction *txn);
+void transaction_commit(struct transaction *txn);
+void transaction_free(struct transaction *txn);
+
+/* change/apply.c */
+
+void carry_out(struct transaction *txn);
+
+/* policy/confirm.c */
+
+void commit_on_trial(struct transaction *txn);
+
 /* The commands. Each gets its whole line. */
 
 void do_show(char **words);
 void do_change(char **words);
 void do_apply(char **words);
+void do_confirm(char **words);
+void do_save(char **words);
+void do_restore(char **words);
 void do_unhook(char **words);
 void do_monitor(char **words);
 void do_trace(char **words);
@@ -234,6 +289,12 @@ const char *describe_position(const struct hc_terms *terms,
 const char *describe_kinds(uint32_t kinds);
 const char *describe_options(const struct hc_terms *terms);
 const char *describe_outsider(const struct outsider *outsider);
+const char *literal_glob(const char *name);
+const char *literal_dev(const char *name);
+const char *tool(const char *name);
+const char *type_site(const char *dev, enum hookchain_point_id point);
+const char *type_selector(const struct hc_selector *selector);
+const char *type_terms(struct hc_terms terms);
 
 /* print/text.c and print/json.c */
 

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reach hookchain, or say why not. */
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/nsfs.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "hookctl.h"
 
@@ -38,6 +43,26 @@ struct hc_sock *connection(void)
 {
 	shared = shared ?: new_connection();
 	return shared;
+}
+
+void disconnect(void)
+{
+	hc_close(shared);
+	shared = NULL;
+}
+
+/* If so, lines here may be of less privilege than ours, and the kernel does not say which. */
+bool netns_is_a_containers(void)
+{
+	int net = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int owner = ioctl(net, NS_GET_USERNS);
+	struct stat ours, theirs;
+	bool differ = !fstat(owner, &theirs) && !stat("/proc/self/ns/user", &ours) &&
+		      ours.st_ino != theirs.st_ino;
+
+	close(owner);
+	close(net);
+	return differ;
 }
 
 void fail_in_scope(const struct hc_sock *sock, struct scope scope)

@@ -165,12 +165,16 @@ struct hc_placement {
 	bool unmet;
 };
 
-/* One of @entry and @placement is NULL. */
+/*
+ * One of @entry and @placement is NULL. @index counts a list's changes in the
+ * kernel's order, which for standing lines is that in which they apply.
+ */
 struct hc_change {
 	const struct hc_change *next;
 	enum hookchain_event event;
 	const struct hc_entry *entry;
 	const struct hc_placement *placement;
+	uint32_t index;
 };
 
 /**

@@ -20,6 +20,7 @@ struct hc_list {
 	const struct hc_pipeline **end;
 	/* A tsearch() tree of the nodes: a pipeline's messages need not be adjacent. */
 	void *index;
+	uint32_t changes;
 };
 
 struct hc_list *hc_list_new(void)
@@ -90,8 +91,9 @@ static struct node *node_of(struct hc_list *list, const struct nlmsghdr *nlh)
 	return found ? *found : add_node(list, &key);
 }
 
-static void add_attr(struct hc_pool *pool, struct node *node, const struct nlattr *attr)
+static void add_attr(struct hc_list *list, struct node *node, const struct nlattr *attr)
 {
+	struct hc_pool *pool = &list->pool;
 	struct hc_placement *placement;
 	struct hc_change *change;
 	struct hc_entry *entry;
@@ -121,8 +123,10 @@ static void add_attr(struct hc_pool *pool, struct node *node, const struct nlatt
 	case HOOKCHAIN_A_CHANGE:
 		change = hc_decode_change(pool, attr);
 		*node->changes_end = change;
-		if (change)
+		if (change) {
+			change->index = list->changes++;
 			node->changes_end = &change->next;
+		}
 		break;
 	}
 }
@@ -136,6 +140,6 @@ int hc_list_add(const struct nlmsghdr *nlh, void *data)
 	if (!node)
 		return -ENOMEM;
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN)
-		add_attr(&list->pool, node, attr);
+		add_attr(list, node, attr);
 	return list->pool.exhausted ? -ENOMEM : 0;
 }

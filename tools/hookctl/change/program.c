@@ -34,27 +34,9 @@ static void take_filter(char ***words, struct program *program)
 		unexpected(*words, "'ok' or 'drop' after the filter's quoted expression");
 }
 
-/* One stream serves every line of a file: opening one clears 8 KiB. */
-static char *join_quoted(char **first, char **end)
-{
-	static size_t size;
-	static char *text;
-	static FILE *out;
-
-	out = out ?: allocated(open_memstream(&text, &size));
-	rewind(out);
-	for (char **word = first; word < end; word++) {
-		if (word > first)
-			fputc(' ', out);
-		print_quoted(out, *word);
-	}
-	fflush(out);
-	return allocated(strndup(allocated(text), size));
-}
-
 bool take_program(char ***words, struct program *program)
 {
-	char **first = *words;
+	bool given = program->form;
 
 	if (take(words, "obj")) {
 		take_obj(words, program);
@@ -70,13 +52,57 @@ bool take_program(char ***words, struct program *program)
 		return false;
 	}
 
-	if (program->origin)
-		fail(BAD_INPUT, "a program is given twice");
-	program->origin = join_quoted(first, *words);
-	if (strlen(program->origin) > HOOKCHAIN_MAX_ORIGIN_LEN)
+	once(given, "a program");
+	return true;
+}
+
+bool program_is_file(const struct program *program)
+{
+	return program->form == PROGRAM_OBJ || program->form == PROGRAM_PINNED;
+}
+
+static bool is_relative(const struct program *program)
+{
+	return program_is_file(program) && *program->source != '/';
+}
+
+/* Have a relative path start from @directory. */
+void program_anchor(struct program *program, const char *directory)
+{
+	if (is_relative(program))
+		program->source = phrase("%s/%s", strcmp(directory, "/") ? directory : "",
+					 program->source);
+}
+
+/* What take_program() reads back. */
+const char *program_words(const struct program *program, const char *(*quote)(const char *word))
+{
+	const char *source = quote(program->source ?: "");
+
+	if (program->form == PROGRAM_ID)
+		return phrase("id %u", program->id);
+	if (program->form == PROGRAM_FILTER)
+		return phrase("filter %s %s", source, hc_verdict_name(program->verdict));
+	if (program->name)
+		return phrase("obj %s prog %s", source, quote(program->name));
+	if (program->section)
+		return phrase("obj %s sec %s", source, quote(program->section));
+	return phrase("%s %s", program->form == PROGRAM_OBJ ? "obj" : "pinned", source);
+}
+
+/* What the entry remembers. It is saved from some other directory, so its path is absolute. */
+static const char *origin_of(struct program program)
+{
+	char directory[PATH_MAX];
+	const char *origin;
+
+	if (is_relative(&program) && getcwd(directory, sizeof(directory)))
+		program_anchor(&program, directory);
+	origin = program_words(&program, quoted);
+	if (strlen(origin) > HOOKCHAIN_MAX_ORIGIN_LEN)
 		fail(BAD_INPUT, "the program, as typed, is longer than %d bytes",
 		     HOOKCHAIN_MAX_ORIGIN_LEN);
-	return true;
+	return origin;
 }
 
 static void prepare_filter(const struct program *program, struct hc_op *op)
@@ -93,7 +119,10 @@ static void prepare_filter(const struct program *program, struct hc_op *op)
 /* The part that needs no kernel. */
 void program_prepare(struct program *program, struct hc_op *op)
 {
-	op->origin = program->origin;
+	if (!program->form || program->prepared)
+		return;
+	program->prepared = true;
+	op->origin = origin_of(*program);
 	if (program->form == PROGRAM_FILTER)
 		prepare_filter(program, op);
 	else if (program->form == PROGRAM_OBJ)
@@ -166,17 +195,16 @@ static int open_loaded(const struct program *program)
 					  format("id %u", program->id));
 	struct bpf_prog_info info = {};
 	uint32_t len = sizeof(info);
-	int *fd = *slot;
+	int fd;
 
-	if (fd)
-		return *fd;
-	fd = allocated(malloc(sizeof(*fd)));
-	*slot = fd;
-	*fd = pinned ? open_pinned(program->source) : open_id(program->id);
-	if (bpf_obj_get_info_by_fd(*fd, &info, &len))
-		fail_bpf(-errno, "inspect", program->origin);
+	if (*slot)
+		return *(int *)*slot;
+	fd = pinned ? open_pinned(program->source) : open_id(program->id);
+	if (bpf_obj_get_info_by_fd(fd, &info, &len))
+		fail_bpf(-errno, "inspect", program_words(program, quoted));
 	require_runnable(info.name, info.type);
-	return *fd;
+	*slot = memcpy(allocated(malloc(sizeof(fd))), &fd, sizeof(fd));
+	return fd;
 }
 
 void program_load(const struct program *program, struct hc_op *op)

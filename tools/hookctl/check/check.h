@@ -21,7 +21,6 @@ void check_placements(const struct hc_pipeline *pipeline, const struct hc_pipeli
 
 /* fix.c: commands for a shell. */
 
-const char *tool(const char *name);
 const char *site(const struct hc_pipeline *pipeline);
 struct hc_selector selector_of(const struct hc_entry *entry);
 struct hc_terms placed_terms(const struct hc_pipeline *pipeline, const struct hc_entry *entry);

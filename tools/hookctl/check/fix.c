@@ -4,32 +4,10 @@
 
 #include "check.h"
 
-#define STATE_FLAGS	(HOOKCHAIN_FLAG_BOUND | HOOKCHAIN_FLAG_PENDING | \
-			 HOOKCHAIN_FLAG_SUSPENDED | HOOKCHAIN_FLAG_UNMATCHED | \
-			 HOOKCHAIN_FLAG_PROMOTED)
-
-/* For hookctl, ip and tc, which all take -n. */
-const char *tool(const char *name)
-{
-	return options.netns ? phrase("%s -n %s", name, shell_word(options.netns)) : name;
-}
-
-static const char *literal_glob(const char *name)
-{
-	return backslashed(name, "*?[\\");
-}
-
-/* hookctl takes a name with a wildcard in it for a pattern. */
-static const char *dev_of(const struct hc_pipeline *pipeline)
-{
-	return is_pattern(pipeline->dev) ? literal_glob(pipeline->dev) : pipeline->dev;
-}
-
 /* For hookctl. */
 const char *site(const struct hc_pipeline *pipeline)
 {
-	return phrase("dev %s %s", shell_word(dev_of(pipeline)),
-		      known(hc_point_name(pipeline->point)));
+	return type_site(literal_dev(pipeline->dev), pipeline->point);
 }
 
 /* No glob matches just a span, or just a program that has no name. */
@@ -41,30 +19,23 @@ struct hc_selector selector_of(const struct hc_entry *entry)
 	};
 }
 
-static const char *selector_word(const struct hc_selector *selector)
-{
-	return shell_word(describe_selector(selector));
-}
-
 static bool says_nothing(const struct hc_terms *terms)
 {
-	return !terms->where && !(terms->flags & ~HOOKCHAIN_FLAG_STANDING) &&
+	return !terms->where && !(terms->flags & ~(HOOKCHAIN_FLAG_STANDING | STATE_FLAGS)) &&
 	       !terms->has_on_ok_skip && !terms->bypass.kinds;
 }
 
 static const char *place(const char *where, const struct hc_selector *selector,
 			 struct hc_terms terms)
 {
-	const char *words = terms.where ? describe_position(&terms, selector_word) : "";
+	const char *verb = "place";
 
-	terms.flags &= ~STATE_FLAGS;
-	words = join(words, " ", describe_options(&terms));
-	if (!says_nothing(&terms) && terms.owner && strcmp(terms.owner, DEFAULT_OWNER))
-		words = join(words, " ", phrase("owner %s", shell_word(terms.owner)));
-
-	return join(phrase("%s %s %s %s", tool("hookctl"),
-			   says_nothing(&terms) ? "unplace" : "place", where,
-			   selector_word(selector)), " ", words);
+	if (says_nothing(&terms)) {
+		verb = "unplace";
+		terms.owner = NULL;
+	}
+	return join(phrase("%s %s %s %s", tool("hookctl"), verb, where, type_selector(selector)),
+		    " ", type_terms(terms));
 }
 
 /* What the placement that place_entry() would replace says, so that none of it is lost. */
@@ -75,7 +46,7 @@ struct hc_terms placed_terms(const struct hc_pipeline *pipeline, const struct hc
 	for (const struct hc_placement *p = pipeline->placements; p; p = p->next)
 		if (p->selector.kind == selector.kind &&
 		    !strcmp(p->selector.glob ?: "*", selector.glob ?: "*") &&
-		    (!p->dev || !strcmp(p->dev, dev_of(pipeline))))
+		    (!p->dev || !strcmp(p->dev, literal_dev(pipeline->dev))))
 			return *p->terms;
 	return (struct hc_terms) {};
 }
@@ -93,12 +64,9 @@ const char *place_again(const struct hc_pipeline *pipeline, const struct hc_plac
 			const struct hc_terms *terms)
 {
 	const struct hc_terms none = { .flags = placement->terms->flags & HOOKCHAIN_FLAG_STANDING };
-	const char *where = site(pipeline);
+	const char *dev = placement->dev ?: literal_dev(pipeline->dev);
 
-	if (placement->dev)
-		where = phrase("dev %s %s", shell_word(placement->dev),
-			       known(hc_point_name(pipeline->point)));
-	return place(where, &placement->selector, terms ? *terms : none);
+	return place(type_site(dev, pipeline->point), &placement->selector, terms ? *terms : none);
 }
 
 const char *delete_filter(const struct hc_pipeline *pipeline, const struct tc_filter *filter)

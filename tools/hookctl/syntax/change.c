@@ -2,6 +2,8 @@
 /* Parse one attach, replace, detach, place, unplace or flush. */
 #include "hookctl.h"
 
+#define MAX_SECONDS	86400
+
 /* The parts of a command. */
 enum {
 	PIPELINE = 1 << 0,
@@ -102,20 +104,34 @@ bool take_generation(char ***words, struct hc_op *op)
 	return true;
 }
 
+static unsigned int take_seconds(char ***words)
+{
+	unsigned int seconds = take_number(words, "the time to confirm, in seconds,", MAX_SECONDS);
+
+	if (!seconds)
+		fail(BAD_INPUT, "confirm needs at least 1 second");
+	return seconds;
+}
+
 /* @txn is NULL for a line that is only part of a transaction. */
 bool take_txn_option(char ***words, struct txn_options *txn)
 {
-	bool dry_run = take(words, "dry-run");
+	struct txn_options misplaced = {}, *how = txn ?: &misplaced;
+	const char *keyword = **words;
 
-	if (!dry_run && !take(words, "skip-missing"))
+	if (take(words, "dry-run")) {
+		how->dry_run = true;
+	} else if (take(words, "skip-missing")) {
+		how->skip_missing = true;
+	} else if (take(words, "confirm")) {
+		once(how->confirm, "confirm");
+		how->confirm = take_seconds(words);
+	} else {
 		return false;
+	}
 	if (!txn)
-		fail(BAD_INPUT, "'%s' is for the whole file: put it after 'apply FILE'",
-		     (*words)[-1]);
-	if (dry_run)
-		txn->dry_run = true;
-	else
-		txn->skip_missing = true;
+		fail(BAD_INPUT, "'%s' is for the whole file: put it after the file's name",
+		     keyword);
 	return true;
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Entries and terms, as they are typed. Each result is scratch memory. */
+#include <string.h>
+
 #include "survey/survey.h"
 
 /* A newer kernel may report a value that has no name here. */
@@ -76,4 +78,44 @@ const char *describe_outsider(const struct outsider *outsider)
 {
 	return join(join(known(hc_outside_name(outsider->what)), "", outsider->mode ?: ""), " ",
 		    outsider->name ?: "");
+}
+
+const char *literal_glob(const char *name)
+{
+	return backslashed(name, "*?[\\");
+}
+
+/* hookctl takes a name with a wildcard in it for a pattern. */
+const char *literal_dev(const char *name)
+{
+	return is_pattern(name) ? literal_glob(name) : name;
+}
+
+/* From here on they are quoted, so that a shell or a file gives any name back as it is. */
+
+/* For hookctl, ip and tc, which all take -n. */
+const char *tool(const char *name)
+{
+	return options.netns ? phrase("%s -n %s", name, shell_word(options.netns)) : name;
+}
+
+const char *type_site(const char *dev, enum hookchain_point_id point)
+{
+	return phrase("dev %s %s", shell_word(dev), known(hc_point_name(point)));
+}
+
+const char *type_selector(const struct hc_selector *selector)
+{
+	return shell_word(describe_selector(selector));
+}
+
+const char *type_terms(struct hc_terms terms)
+{
+	const char *words = terms.where ? describe_position(&terms, type_selector) : "";
+
+	terms.flags &= ~STATE_FLAGS;
+	words = join(words, " ", describe_options(&terms));
+	if (!terms.owner || !strcmp(terms.owner, DEFAULT_OWNER))
+		return words;
+	return join(words, " ", phrase("owner %s", shell_word(terms.owner)));
 }

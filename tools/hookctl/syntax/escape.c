@@ -78,32 +78,42 @@ void print_json_text(FILE *out, const char *json)
 	}
 }
 
-/* What @print writes of @text, in scratch memory. */
-static const char *printed(void (*print)(FILE *out, const char *text), const char *text)
+static bool is_plain(const char *text)
 {
-	char *buffer = NULL, *copy;
-	size_t size;
-	FILE *out = allocated(open_memstream(&buffer, &size));
-
-	print(out, text);
-	if (fclose(out))
-		allocated(NULL);
-	copy = phrase("%s", buffer);
-	free(buffer);
-	return copy;
+	for (; *text; text++)
+		if (!isascii(*text) || !isprint(*text))
+			return false;
+	return true;
 }
 
-static void print_visibly(FILE *out, const char *text)
-{
-	print_escaped(out, text);
-}
-
+/* What print_escaped() writes. */
 const char *escaped(const char *text)
 {
-	for (const char *c = text; *c; c++)
-		if (!isascii(*c) || !isprint(*c))
-			return printed(print_visibly, text);
+	char *buffer = NULL;
+	size_t size;
+	FILE *out;
+
+	if (is_plain(text))
+		return text;
+	out = allocated(open_memstream(&buffer, &size));
+	print_escaped(out, text);
+	if (fclose(out))
+		allocated(NULL);
+	text = phrase("%s", buffer);
+	free(buffer);
 	return text;
+}
+
+const char *replaced(const char *text, char c, const char *replacement)
+{
+	char *copy, *end;
+
+	if (!strchr(text, c))
+		return text;
+	copy = scratch(strlen(text) * strlen(replacement) + 1);
+	for (end = copy; *text; text++)
+		end = *text == c ? stpcpy(end, replacement) : mempcpy(end, text, 1);
+	return copy;
 }
 
 /* With a backslash before each character that is in @special. */
@@ -127,38 +137,22 @@ static bool needs_quotes(const char *word)
 	return !*word;
 }
 
-/* Write @word so that a shell, or read_lines(), reads it back. */
-void print_quoted(FILE *out, const char *word)
-{
-	if (!needs_quotes(word)) {
-		fputs(word, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *word; word++) {
-		if (*word == '\'')
-			fputs("'\\''", out);
-		else
-			fputc(*word, out);
-	}
-	fputc('\'', out);
-}
-
 /* A shell that lacks $'...' still sees one quoted word, since there is no quote inside. */
-static void print_dollar_quoted(FILE *out, const char *word)
+static const char *dollar_quoted(const char *word)
 {
-	fputs("$'", out);
-	for (word = escaped(backslashed(word, "\\")); *word; word++) {
-		if (*word == '\'')
-			fputs("\\x27", out);
-		else
-			fputc(*word, out);
-	}
-	fputc('\'', out);
+	return phrase("$'%s'", replaced(escaped(backslashed(word, "\\")), '\'', "\\x27"));
 }
 
-/* As print_quoted(), but with only visible characters. */
+/* So that a shell reads @word back, and so does read_lines(), to which a bare CR is an LF. */
+const char *quoted(const char *word)
+{
+	if (strchr(word, '\r'))
+		return dollar_quoted(word);
+	return needs_quotes(word) ? phrase("'%s'", replaced(word, '\'', "'\\''")) : word;
+}
+
+/* As quoted(), but with only visible characters. */
 const char *shell_word(const char *word)
 {
-	return printed(strcmp(escaped(word), word) ? print_dollar_quoted : print_quoted, word);
+	return strcmp(escaped(word), word) ? dollar_quoted(word) : quoted(word);
 }

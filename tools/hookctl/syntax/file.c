@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Split a file into lines of words, as a shell does but with no expansion. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "hookctl.h"
@@ -10,14 +11,16 @@
 #define UTF8_BOM	"\xef\xbb\xbf"
 
 struct reader {
+	/* A file, or else what is left of a string. */
 	FILE *in;
+	const char *rest;
 	size_t size;
 	unsigned int newlines;
 	bool after_cr;
 
 	/* The current line. */
 	size_t consumed;
-	char text[MAX_LINE + 1];
+	char *text;
 	size_t len;
 	char *words[MAX_WORDS + 1];
 	unsigned int count;
@@ -26,8 +29,11 @@ struct reader {
 
 static int next_byte(struct reader *r)
 {
-	int c = getc_unlocked(r->in);
+	int c;
 
+	if (!r->in)
+		return *r->rest ? (unsigned char)*r->rest++ : EOF;
+	c = getc_unlocked(r->in);
 	if (c == EOF && ferror(r->in))
 		fail(BAD_INPUT, "cannot read the file: %m");
 	if (c == EOF)
@@ -91,7 +97,7 @@ static void append(struct reader *r, char c)
 		clear_words(r);
 }
 
-static void read_escape(struct reader *r, bool quoted)
+static void read_escape(struct reader *r, bool in_quotes)
 {
 	int c = next_char(r);
 
@@ -99,19 +105,41 @@ static void read_escape(struct reader *r, bool quoted)
 		fail(BAD_INPUT, "the file ends in a backslash");
 	if (c == '\n')
 		return;
-	if (quoted && !strchr("\"\\$`", c))
+	if (in_quotes && !strchr("\"\\$`", c))
 		append(r, '\\');
 	append(r, c);
 }
 
-static void read_quoted(struct reader *r, int quote)
+/* What follows a backslash in $'...'. */
+static char read_byte_escape(struct reader *r)
 {
+	static const char letters[] = "\\'nrt", bytes[] = "\\'\n\r\t";
+	int c = next_char(r);
+	const char *letter = strchr(letters, c);
+	char hex[3] = {};
+
+	if (letter)
+		return bytes[letter - letters];
+	for (int i = 0; c == 'x' && i < 2; i++)
+		hex[i] = next_char(r);
+	if (strspn(hex, "0123456789abcdefABCDEF") < 2 || !strcmp(hex, "00"))
+		fail(BAD_INPUT, "$'...' takes \\\\, \\', \\n, \\r, \\t, and \\x01 to \\xff");
+	return strtoul(hex, NULL, 16);
+}
+
+static void read_quoted(struct reader *r, int quote, bool after_dollar)
+{
+	bool escapes = after_dollar && quote == '\'';
+
+	r->len -= escapes;
 	begin_word(r);
 	for (int c = next_char(r); c != quote; c = next_char(r)) {
 		if (c == EOF)
 			fail(BAD_INPUT, "the quote %c is never closed", quote);
 		if (c == '\\' && quote == '"')
 			read_escape(r, true);
+		else if (c == '\\' && escapes)
+			append(r, read_byte_escape(r));
 		else
 			append(r, c);
 	}
@@ -120,7 +148,7 @@ static void read_quoted(struct reader *r, int quote)
 /* Returns false if the file ends with this line. */
 static bool read_line(struct reader *r)
 {
-	bool comment = false;
+	bool comment = false, after_dollar = false;
 	int c;
 
 	r->consumed = 0;
@@ -131,11 +159,12 @@ static bool read_line(struct reader *r)
 		else if (c == ' ' || c == '\t')
 			end_word(r);
 		else if (c == '\'' || c == '"')
-			read_quoted(r, c);
+			read_quoted(r, c, after_dollar);
 		else if (c == '\\')
 			read_escape(r, false);
 		else
 			append(r, c);
+		after_dollar = c == '$';
 	}
 	end_word(r);
 	r->words[r->count] = NULL;
@@ -146,7 +175,8 @@ static bool read_line(struct reader *r)
 void read_lines(const char *path, struct location *at, void (*use)(char **words, void *data),
 		void *data)
 {
-	struct reader r = { .in = strcmp(path, "-") ? fopen(path, "re") : stdin };
+	char line[MAX_LINE + 1];
+	struct reader r = { .in = strcmp(path, "-") ? fopen(path, "re") : stdin, .text = line };
 	bool more;
 
 	if (!r.in)
@@ -161,4 +191,32 @@ void read_lines(const char *path, struct location *at, void (*use)(char **words,
 	at->file = NULL;
 	if (r.in != stdin)
 		fclose(r.in);
+}
+
+/* In scratch memory. */
+char **copy_words(char **words)
+{
+	size_t count, size = 0;
+	char **copy, *text;
+
+	for (count = 0; words[count]; count++)
+		size += strlen(words[count]) + 1;
+	copy = scratch((count + 1) * sizeof(*copy) + size);
+	text = (char *)(copy + count + 1);
+	for (size_t i = 0; i < count; i++) {
+		copy[i] = text;
+		text = stpcpy(text, words[i]) + 1;
+	}
+	return copy;
+}
+
+/* The words of one line, in scratch memory. */
+char **split_words(const char *text)
+{
+	char line[MAX_LINE + 1];
+	struct reader r = { .rest = text, .text = line };
+
+	if (strlen(text) > MAX_LINE || read_line(&r))
+		fail(BAD_INPUT, "it is not one line");
+	return copy_words(r.words);
 }

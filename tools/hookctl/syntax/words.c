@@ -13,7 +13,9 @@
 /* Wherever a keyword is expected, "help" is one too, except in a file. */
 void unexpected(char **words, const char *expected)
 {
-	if (*words && !strcmp(*words, "help") && !context.batch.file && !context.apply.file) {
+	bool typed = !context.batch.file && !context.apply.file && !context.rescue;
+
+	if (typed && *words && !strcmp(*words, "help")) {
 		print_help(stdout, context.command);
 		exit(0);
 	}
