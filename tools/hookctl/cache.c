@@ -36,6 +36,11 @@ void **map_slot(void **map, char *key)
 	return &(*found)->value;
 }
 
+void map_put(void **map, char *key, const void *value)
+{
+	*map_slot(map, key) = (void *)value;
+}
+
 /* NULL if there is no value for @key, which this frees. */
 void *map_get(void *const *map, char *key)
 {

@@ -21,6 +21,7 @@ static const char *const synopses[] = {
 	"trace   [dev DEV [POINT]] [filter 'PCAP EXPRESSION'] [count N] [write PATH]",
 	"check",
 	"metrics [dev DEV [POINT]] [sum]",
+	"names   {devices | owners | entries | attachments | placements} [dev DEV [POINT]]",
 	"help    [COMMAND]",
 };
 

@@ -54,6 +54,7 @@ void disconnect(void);
 bool netns_is_a_containers(void);
 noreturn void fail_in_scope(const struct hc_sock *sock, struct scope scope);
 struct hc_list *get_pipelines(struct scope scope, unsigned int flags);
+bool is_in_scope(const struct hc_pipeline *standing, struct scope scope);
 struct hc_list *get_standing(void);
 
 /* Whether tcx, tc and nft can hook it. */
@@ -138,6 +139,7 @@ char **split_words(const char *text);
 /* cache.c */
 
 void **map_slot(void **map, char *key);
+void map_put(void **map, char *key, const void *value);
 void *map_get(void *const *map, char *key);
 void map_free(void **map);
 void **cache_slot(char *key);
@@ -250,6 +252,7 @@ void do_monitor(char **words);
 void do_trace(char **words);
 void do_check(char **words);
 void do_metrics(char **words);
+void do_names(char **words);
 
 /* watch/summary.c */
 

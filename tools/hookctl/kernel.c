@@ -81,6 +81,13 @@ struct hc_list *get_pipelines(struct scope scope, unsigned int flags)
 	return list;
 }
 
+/* Whether some standing lines were given for just that name or pattern, and point. */
+bool is_in_scope(const struct hc_pipeline *standing, struct scope scope)
+{
+	return (!scope.dev || !strcmp(standing->dev, scope.dev)) &&
+	       (scope.point == HC_ANY_POINT || (int)standing->point == scope.point);
+}
+
 struct hc_list *get_standing(void)
 {
 	struct hc_list *list;

@@ -35,6 +35,7 @@ static const struct command {
 	{ "trace", do_trace },
 	{ "check", do_check },
 	{ "metrics", do_metrics },
+	{ "names", do_names },
 	{ "help", do_help },
 };
 

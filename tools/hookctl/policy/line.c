@@ -97,6 +97,7 @@ const char *line_recall_program(struct line *line)
 	const char *origin = line->change.op.origin ?: "";
 	void **slot = memo_slot(format("origin %s", origin));
 	struct recollection *r = *slot;
+	bool says_filter;
 
 	if (!r) {
 		r = scratch(sizeof(*r));
@@ -104,7 +105,8 @@ const char *line_recall_program(struct line *line)
 		r->error = attempt(parse_origin, r);
 		*slot = r;
 	}
-	if (r->error || (r->program.form == PROGRAM_FILTER) != !line->prog_id)
+	says_filter = r->program.form == PROGRAM_FILTER;
+	if (r->error || says_filter != !line->prog_id)
 		return "the client that attached it did not say where its program came from";
 	line->change.program = r->program;
 	return NULL;

@@ -63,6 +63,7 @@ void visit_lines(void (*visit)(const struct line *line, void *data), void *data)
 
 /* reconcile.c */
 
+bool read_the_same(const struct change *one, const struct change *other);
 bool lines_are_equal(const struct line *have, const struct line *want);
 void reconcile(const struct policy *have, const struct policy *want, bool may_keep,
 	       struct transaction *txn);

@@ -52,21 +52,22 @@ static struct hc_op settled(const struct change *change)
 	return op;
 }
 
-static bool terms_are_equal(const struct hc_op *a, const struct hc_op *b)
+/* For lines with one key. */
+bool read_the_same(const struct change *one, const struct change *other)
 {
-	return a->flags == b->flags && a->where == b->where && a->anchor.kind == b->anchor.kind &&
-	       texts_are_equal(a->anchor.glob, b->anchor.glob) && a->given == b->given &&
-	       a->on_ok_skip == b->on_ok_skip && !strcmp(a->owner, b->owner) &&
-	       !memcmp(&a->bypass, &b->bypass, sizeof(a->bypass));
+	const struct hc_op a = settled(one), b = settled(other);
+
+	return a.flags == b.flags && a.where == b.where && a.anchor.kind == b.anchor.kind &&
+	       texts_are_equal(a.anchor.glob, b.anchor.glob) && a.given == b.given &&
+	       a.on_ok_skip == b.on_ok_skip && !memcmp(&a.bypass, &b.bypass, sizeof(a.bypass)) &&
+	       !strcmp(a.owner, b.owner) && texts_are_equal(a.origin, b.origin);
 }
 
-/* For lines with one key. A program from a file is never the same: it may have been rebuilt. */
+/* A program from a file is never the same: it may have been rebuilt. */
 bool lines_are_equal(const struct line *have, const struct line *want)
 {
-	const struct hc_op a = settled(&have->change), b = settled(&want->change);
-
-	return terms_are_equal(&a, &b) && have->prog_id == want->prog_id &&
-	       texts_are_equal(a.origin, b.origin) && !program_is_file(&want->change.program);
+	return read_the_same(&have->change, &want->change) && have->prog_id == want->prog_id &&
+	       !program_is_file(&want->change.program);
 }
 
 static bool has_options(const struct hc_op *op)
@@ -171,7 +172,7 @@ void reconcile(const struct policy *have, const struct policy *want, bool may_ke
 	struct plan plan = { .have = have };
 
 	for (size_t i = 0; may_keep && i < have->count; i++)
-		*map_slot(&plan.by_key, line_key(&have->lines[i].change)) = &have->lines[i];
+		map_put(&plan.by_key, line_key(&have->lines[i].change), &have->lines[i]);
 	for (size_t i = 0; i < want->count; i++) {
 		matches[i] = match(&plan, &want->lines[i]);
 		if (matches[i])

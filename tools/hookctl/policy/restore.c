@@ -94,15 +94,19 @@ static bool bind_line(const struct restore *r, struct hc_op *op)
 	return true;
 }
 
-/* As in apply, a later place or replace wins, and a second attach is a mistake. */
+/*
+ * As in apply, a later place or replace wins, and a second attach is a mistake, unless it
+ * says the same: a file from save repeats what the files beside it have.
+ */
 static void claim_key(struct restore *r, struct change *change)
 {
 	void **slot = map_slot(&r->by_key, line_key(change));
 	const struct change *other = *slot;
 
-	if (other && change->op.name && change->op.action == HOOKCHAIN_ACTION_ATTACH)
-		fail(BAD_INPUT, "%s:%u has attached that name already", other->at.file,
-		     other->at.line);
+	if (other && change->op.name && change->op.action == HOOKCHAIN_ACTION_ATTACH &&
+	    !read_the_same(change, other))
+		fail(BAD_INPUT, "%s:%u has attached that name already, differently",
+		     other->at.file, other->at.line);
 	*slot = change;
 }
 
@@ -175,7 +179,8 @@ static void spare_agents_placements(struct restore *r)
 				line.change.op.ifindex = 0;
 			}
 			blame(map_get(&r->by_key, line_key(&line.change)), "restore");
-			fail(REFUSED, "another owner has a placement with that selector on %s", p->dev);
+			fail(REFUSED, "another owner has a placement with that selector on %s",
+			     p->dev);
 		}
 	}
 	hc_list_free(preview);

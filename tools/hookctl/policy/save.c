@@ -2,6 +2,7 @@
 /* hookctl save: the lines that restore reads back, and a word about each that it could not. */
 #include <errno.h>
 #include <linux/magic.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
@@ -39,6 +40,21 @@ static const char *check_file(const char *path)
 	return NULL;
 }
 
+/* libpcap does not tell whether it looked a name up, so go by letters that no address has. */
+static void check_expression(const char *expression)
+{
+	static const char host_name[] = "(\\<host +|\\.)[[:xdigit:]]*[g-z]|[g-z][[:alnum:]-]*\\.";
+	void **checked = memo_slot(format("checked %s", expression));
+	static regex_t regex;
+	static bool compiled;
+
+	compiled = compiled || !regcomp(&regex, host_name, REG_EXTENDED | REG_ICASE | REG_NOSUB);
+	if (compiled && !*checked && !regexec(&regex, expression, 0, NULL, 0))
+		remark(phrase("filter %s seems to name a host, and at boot there is no DNS",
+			      shell_word(expression)));
+	*checked = checked;
+}
+
 /* Returns NULL, or why the attachment cannot be saved. */
 static const char *find_program(struct line *line)
 {
@@ -49,7 +65,10 @@ static const char *find_program(struct line *line)
 		return obstacle;
 	if (program->form == PROGRAM_ID)
 		return "its program was given by id: use obj or pinned";
-	return program_is_file(program) ? check_file(program->source) : NULL;
+	if (program_is_file(program))
+		return check_file(program->source);
+	check_expression(program->source);
+	return NULL;
 }
 
 static void print_line(const struct line *line)
@@ -115,11 +134,12 @@ void do_save(char **words)
 	bool complete = true;
 	struct line *line;
 
-	printf("# For hookctl restore: see hookchain.conf(5).\nformat %d\n%s\n", FILE_FORMAT, flushes);
+	puts("# For hookctl restore: see hookchain.conf(5).");
+	printf("format %d\n%s\n", FILE_FORMAT, flushes);
 	for_each_line(line, &policy)
 		complete &= save_line(line);
 	if (netns_is_a_containers())
-		remark("this namespace is a container's, whose root may have made any of these lines");
+		remark("the namespace is a container's, whose root may have made these lines");
 	visit_lines(mention_other_owner, &owners);
 	policy_free(&policy);
 	owners_free(&owners);

@@ -52,6 +52,17 @@ void owners_free(struct owners *owners)
 	hc_txn_free(owners->flushes);
 }
 
+/* Returns whether the flush has grown. */
+static bool flush_placements_too(struct owners *owners, const struct hc_pipeline *pipeline)
+{
+	bool grown = false;
+
+	for (const struct hc_placement *p = pipeline->placements; p; p = p->next)
+		if (p->selector.kind == HOOKCHAIN_KIND_BPF)
+			grown |= add_flush(owners, p->terms->owner, &in_the_way);
+	return grown;
+}
+
 static struct hc_list *try_flush(struct owners *owners)
 {
 	struct hc_list *report = NULL;
@@ -64,9 +75,7 @@ static struct hc_list *try_flush(struct owners *owners)
 
 		again = false;
 		for (const struct hc_pipeline *p = hc_list_first(report); p; p = p->next)
-			for (const struct hc_placement *left = p->placements; left; left = left->next)
-				if (left->selector.kind == HOOKCHAIN_KIND_BPF)
-					again |= add_flush(owners, left->terms->owner, &in_the_way);
+			again |= flush_placements_too(owners, p);
 	}
 	return report;
 }
@@ -90,27 +99,27 @@ static void add_standing(struct reading *r, const struct hc_pipeline *group)
 			continue;
 		line.follows = line.index;
 		policy_add(&r->policy, &line);
-		*map_slot(&r->standing_keys, line_key(&line.change)) = (void *)c;
+		map_put(&r->standing_keys, line_key(&line.change), c);
 		r->standing++;
 	}
 }
 
-/* The index of the standing line that put @change on its device, or 0. */
-static uint32_t find_standing(const struct reading *r, struct change change, const char *given_for)
+/* The index of the standing line that put @copy on its device, or 0. */
+static uint32_t find_standing(const struct reading *r, struct change copy, const char *given_for)
 {
 	const struct hc_change *exact;
 
-	change.op.ifindex = 0;
-	change.op.dev = given_for ?: change.op.dev;
-	exact = map_get(&r->standing_keys, line_key(&change));
-	if (exact || is_placement(&change))
+	copy.op.ifindex = 0;
+	copy.op.dev = given_for ?: copy.op.dev;
+	exact = map_get(&r->standing_keys, line_key(&copy));
+	if (exact || is_placement(&copy))
 		return exact ? exact->index + 1 : 0;
 
 	for (size_t i = 0; i < r->standing; i++) {
 		const struct hc_op *op = &r->policy.lines[i].change.op;
 
-		if (op->name && op->point == change.op.point && !strcmp(op->name, change.op.name) &&
-		    !fnmatch(op->dev, change.op.dev, 0))
+		if (op->name && op->point == copy.op.point && !strcmp(op->name, copy.op.name) &&
+		    !fnmatch(op->dev, copy.op.dev, 0))
 			return r->policy.lines[i].index;
 	}
 	return 0;

@@ -12,8 +12,8 @@
 /* For failures that are no one line's, such as a lack of memory. */
 #define TRIES	60
 
-/* One try, whose parts outlast its failure. */
-struct round {
+/* One effort, whose parts outlast its failure. */
+struct effort {
 	struct undo *undo;
 	struct policy now, have, want;
 	struct transaction txn;
@@ -33,11 +33,11 @@ static void note_changes(struct undo *undo, const struct hc_pipeline *pipeline)
 {
 	struct line line;
 
-	*map_slot(&undo->touched, site_key(pipeline->ifindex, pipeline->point)) = undo;
+	map_put(&undo->touched, site_key(pipeline->ifindex, pipeline->point), undo);
 	for (const struct hc_change *c = pipeline->changes; c; c = c->next) {
 		if (!line_of(&line, pipeline, c->entry, c->placement))
 			continue;
-		*map_slot(&undo->touched, line_key(&line.change)) = undo;
+		map_put(&undo->touched, line_key(&line.change), undo);
 		owners_add(&undo->owners, line.change.op.owner);
 	}
 }
@@ -94,14 +94,15 @@ void undo_prepare(struct undo *undo, struct transaction *txn)
 }
 
 /* Pick the lines that were touched, and those that are as they were and can be moved. */
-static void choose_lines(struct round *r)
+static void choose_lines(struct effort *e)
 {
-	const struct undo *undo = r->undo;
-	void *now = NULL, *chosen = NULL;
+	const struct undo *undo = e->undo;
+	void *chosen = NULL;
+	void *now = NULL;
 	struct line *line;
 
-	for_each_line(line, &r->now)
-		*map_slot(&now, line_key(&line->change)) = line;
+	for_each_line(line, &e->now)
+		map_put(&now, line_key(&line->change), line);
 	for_each_line(line, &undo->before) {
 		const struct line *present = map_get(&now, line_key(&line->change));
 		bool movable = present && !present->obstacle && !line->obstacle &&
@@ -109,26 +110,26 @@ static void choose_lines(struct round *r)
 
 		if ((movable || is_touched(undo, line)) &&
 		    !map_get(&undo->lost, line_key(&line->change))) {
-			policy_add(&r->want, line);
-			*map_slot(&chosen, line_key(&line->change)) = line;
+			policy_add(&e->want, line);
+			map_put(&chosen, line_key(&line->change), line);
 		}
 	}
-	for_each_line(line, &r->now)
+	for_each_line(line, &e->now)
 		if (map_get(&chosen, line_key(&line->change)) ||
 		    (is_touched(undo, line) && !map_get(&undo->lost, line_key(&line->change))))
-			policy_add(&r->have, line);
+			policy_add(&e->have, line);
 	map_free(&chosen);
 	map_free(&now);
 }
 
-static void try_round(void *data)
+static void make_effort(void *data)
 {
-	struct round *r = data;
+	struct effort *e = data;
 
-	r->now = snapshot(&r->undo->owners);
-	choose_lines(r);
-	reconcile(&r->have, &r->want, true, &r->txn);
-	transaction_commit(&r->txn);
+	e->now = snapshot(&e->undo->owners);
+	choose_lines(e);
+	reconcile(&e->have, &e->want, true, &e->txn);
+	transaction_commit(&e->txn);
 }
 
 /* Nobody is there to ask, so one line that the kernel refuses must not keep the rest in force. */
@@ -146,18 +147,18 @@ static bool give_up_line(struct undo *undo, const struct change *change, const c
 bool undo_run(struct undo *undo)
 {
 	for (int tries = 0; tries < TRIES;) {
-		struct round r = { .undo = undo, .txn.how.skip_missing = true };
-		const char *error = attempt(try_round, &r);
+		struct effort e = { .undo = undo, .txn.how.skip_missing = true };
+		const char *error = attempt(make_effort, &e);
 
-		if (error && !(r.txn.refused && give_up_line(undo, r.txn.refused, error))) {
+		if (error && !(e.txn.refused && give_up_line(undo, e.txn.refused, error))) {
 			syslog(LOG_ERR, "while undoing: %s", escaped(error));
 			sleep(1);
 			tries++;
 		}
-		transaction_free(&r.txn);
-		policy_free(&r.want);
-		policy_free(&r.have);
-		policy_free(&r.now);
+		transaction_free(&e.txn);
+		policy_free(&e.want);
+		policy_free(&e.have);
+		policy_free(&e.now);
 		if (!error)
 			return !undo->lost;
 	}

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* hookctl show: pipelines, and then standing lines. */
 #include <errno.h>
-#include <string.h>
 
 #include "survey/survey.h"
 
 /* The first standing lines from @p on that were given for the scope. */
 static const struct hc_pipeline *next_standing(const struct hc_pipeline *p, struct scope scope)
 {
-	while (p && ((scope.dev && strcmp(p->dev, scope.dev)) ||
-		     (scope.point != HC_ANY_POINT && (int)p->point != scope.point)))
+	while (p && !is_in_scope(p, scope))
 		p = p->next;
 	return p;
 }
