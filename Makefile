@@ -37,7 +37,7 @@ SEED ?= 1
 DURATION ?= 60
 test-churn:
 	@scripts/vm --kernel $(or $(KERNEL),hookchain) --timeout 0 \
-		--append 'norandmaps rcupdate.rcu_expedited=1 kmemleak=off' -- env SEED=$(SEED) \
+		--append 'norandmaps rcupdate.rcu_expedited=1' -- env SEED=$(SEED) \
 		DURATION=$(DURATION) CASE_TIMEOUT=$$(($(DURATION) + 900)) selftests/churn.sh invariants_hold
 
 bench:

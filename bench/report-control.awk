@@ -47,7 +47,7 @@ END {
 	WORDS["plus"] = "<= stock + %s"
 	WORDS["most"] = "<= %s"
 	WORDS["exactly"] = "%s"
-	FORMAT = "%-9s %-14s %-14s %10s %10s %10s  %-15s %s\n"
+	FORMAT = "%-10s %-14s %-14s %10s %10s %10s  %-15s %s\n"
 	print "Control path: " title
 	printf FORMAT, "ROW", "", "UNIT", "STOCK", "HOOKCHAIN", "STOCK/OURS", "TARGET", ""
 	for (i = 1; i <= rows; i++)

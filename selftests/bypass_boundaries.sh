@@ -134,7 +134,9 @@ test_they_survive_the_way_up_to()
 	far far
 	expect_story ingress "$survived" via packet
 }
-variants test_they_survive_the_way_up_to bridge 'bond mode active-backup'
+uppers=(bridge 'bond mode active-backup')
+[ "$HOOKCHAIN_KERNEL" != debug ] || uppers+=(team)
+variants test_they_survive_the_way_up_to "${uppers[@]}"
 
 test_they_end_on_leaving_a_vxlan_tunnel()
 {

@@ -14,5 +14,5 @@ $(OUT)/bin/regraft $(OUT)/bin/rawreq: $(OUT)/bin/%: selftests/features/%.c \
 ifneq ($(KERNEL_BUILD),)
 PROGRAMS += $(MODULES_OUT)/selftests/features/built
 $(MODULES_OUT)/selftests/features/built: $(wildcard selftests/features/*_hook.c) \
-	selftests/features/mock_nic.c selftests/features/fake_switch.c
+	selftests/features/mock_nic.c selftests/features/fake_switch.c selftests/features/leaker.c
 endif

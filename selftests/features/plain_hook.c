@@ -4,10 +4,15 @@
 #include <linux/module.h>
 #include <linux/netdevice.h>
 #include <linux/netfilter.h>
+#include <linux/netfilter_arp.h>
 #include <linux/nsproxy.h>
 
 static bool egress;
 module_param(egress, bool, 0444);
+
+/* The hook that arptables has and nft lacks, instead. */
+static bool arp_forward;
+module_param(arp_forward, bool, 0444);
 
 static unsigned int plain_judge(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
@@ -29,6 +34,10 @@ static int __init plain_init(void)
 	int err;
 
 	plain_ops.hooknum = egress ? NF_NETDEV_EGRESS : NF_NETDEV_INGRESS;
+	if (arp_forward) {
+		plain_ops.pf = NFPROTO_ARP;
+		plain_ops.hooknum = NF_ARP_FORWARD;
+	}
 	plain_ops.dev = dev_get_by_name(current->nsproxy->net_ns, "eth0");
 	if (!plain_ops.dev)
 		return -ENODEV;
