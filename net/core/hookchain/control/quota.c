@@ -18,6 +18,9 @@
 /* Comparing this many bytes is one unit of work. */
 #define HOOKCHAIN_UNIT_BYTES	32
 
+/* An nft entry can get a name eight times as long as any other, by a rename that cannot fail. */
+#define HOOKCHAIN_NFT_SIZE	8
+
 /**
  * struct hookchain_quota - one container
  * @refs: from its network namespaces, and from its devices that weigh anything
@@ -144,7 +147,8 @@ static u64 hookchain_point_size(const struct hookchain_point *point, u64 *lines)
 	hookchain_for_each(placement, &point->placements)
 		*lines += hookchain_line_weight(placement->line);
 	hookchain_for_each(entry, &point->entries) {
-		size += entry->kind != HOOKCHAIN_KIND_TC;
+		if (entry->kind != HOOKCHAIN_KIND_TC)
+			size += entry->kind == HOOKCHAIN_KIND_NFT ? HOOKCHAIN_NFT_SIZE : 1;
 		*lines += entry->line ? hookchain_line_weight(entry->line) : 0;
 	}
 
