@@ -55,7 +55,7 @@ test_removal_makes_room()
 {
 	fill_container
 	case $1 in
-	unplace) as_container hookctl unplace dev eth0 ingress tcx:1 ;;
+	unplace) seq -f 'unplace dev eth0 ingress tcx:%g' 511 | as_container hookctl apply - ;;
 	flush) as_container hookctl flush owner admin ;;
 	filter) as_container tc filter del dev eth0 ingress pref 1 ;;
 	qdisc) as_container tc qdisc del dev eth0 clsact ;;
@@ -78,6 +78,30 @@ test_selector_that_is_slow_to_match_weighs_its_length()
 	expect_listed ingress tc:1-510 eth0 peer0
 }
 
+test_selector_that_reads_itself_again_and_again_is_refused()
+{
+	local brackets
+
+	add_container
+	printf -v brackets '[%.0s' {1..526}
+	refused 2 "$full" as_container hookctl place dev eth0 ingress "nft:*$brackets" first
+}
+
+test_one_users_containers_share_a_quota()
+{
+	local as_user=(setpriv --reuid 1000 --regid 1000 --clear-groups unshare --map-root-user --net)
+	local copy=$TMPDIR/hookctl output heavy
+
+	# The user may not be able to reach the original.
+	install "$(command -v hookctl)" "$copy"
+	defer rm "$copy"
+	heavy="$copy place dev lo ingress 'tc:*$(printf '[%.0s' {1..400})' first"
+	exec {output}< <(exec "${as_user[@]}" sh -c "$heavy && echo && exec sleep inf")
+	read -r -u "$output"
+	refused 2 "$full" "${as_user[@]}" sh -c "$heavy"
+	unshare --map-root-user --net sh -c "$heavy"
+}
+
 test_transaction_that_walks_too_far_is_refused()
 {
 	local before
@@ -85,7 +109,7 @@ test_transaction_that_walks_too_far_is_refused()
 	add_container
 	placements eth0 1 300
 	before=$(hookctl -n peer0 show)
-	printf 'place dev eth0 ingress tcx:1 last\n%.0s' {1..1000} >"$tmp/same"
+	printf 'place dev eth0 ingress tcx:1 last\n%.0s' {1..2000} >"$tmp/same"
 	refused 2 'too much for one transaction' as_container hookctl apply "$tmp/same"
 	refused 2 'too much for one transaction' as_container hookctl apply "$tmp/same" dry-run
 	expect "$(hookctl -n peer0 show)" "$before"

@@ -47,6 +47,7 @@ struct hookchain_brnf_hook {
  * struct hookchain_brnf - one namespace
  * @armed: pre-routing diverts packets. It is the hooks' priv.
  * @hooked: the hooks are registered
+ * @since: RCU's state when it was last armed
  * @net: the namespace
  * @lock: guards the rest
  * @bridges: how many it has
@@ -58,6 +59,7 @@ struct hookchain_brnf_hook {
 struct hookchain_brnf {
 	bool armed;
 	bool hooked;
+	unsigned long since;
 	struct net *net;
 	struct mutex lock; /* held across grace periods */
 	unsigned int bridges;
@@ -126,8 +128,7 @@ static int hookchain_brnf_hook(struct hookchain_brnf *brnf)
 	return 0;
 }
 
-/* A namespace's first bridge has no ports yet, so @waits is false for it. */
-static int hookchain_brnf_arm(struct hookchain_brnf *brnf, bool waits)
+static int hookchain_brnf_arm(struct hookchain_brnf *brnf)
 {
 	int err;
 
@@ -140,12 +141,16 @@ static int hookchain_brnf_arm(struct hookchain_brnf *brnf, bool waits)
 
 	/* Pairs with hookchain_brnf_is_open(). */
 	smp_store_release(&brnf->armed, true);
-
-	/* The later hooks ignore a packet that pre-routing has not diverted. */
-	if (waits)
-		synchronize_net();
+	brnf->since = get_state_synchronize_rcu();
 
 	return 0;
+}
+
+/* The later hooks ignore a packet that pre-routing has not diverted, so wait those out. */
+static void hookchain_brnf_await(const struct hookchain_brnf *brnf)
+{
+	if (brnf->armed && !poll_state_synchronize_rcu(brnf->since))
+		synchronize_net();
 }
 
 static void hookchain_brnf_remove(struct hookchain_brnf *brnf)
@@ -184,9 +189,13 @@ static int hookchain_brnf_raise(struct hookchain_brnf *brnf, unsigned int *count
 	int err;
 
 	++*count;
-	err = hookchain_brnf_arm(brnf, count != &brnf->bridges);
+	err = hookchain_brnf_arm(brnf);
 	if (err)
 		--*count;
+	else if (count != &brnf->bridges)
+		hookchain_brnf_await(brnf);
+	else if (*count == 1)	/* It has no ports yet. */
+		brnf->since = get_completed_synchronize_rcu();
 
 	return err;
 }
@@ -303,9 +312,10 @@ int hookchain_brnf_register(struct net *net, const struct nf_hook_ops *ops, unsi
 	/* Pairs with hookchain_brnf_equal(). */
 	smp_store_release(&brnf->len, n);
 
-	err = hookchain_brnf_arm(brnf, true);
+	err = hookchain_brnf_arm(brnf);
 	if (err)
 		WRITE_ONCE(brnf->len, 0);
+	hookchain_brnf_await(brnf);
 	mutex_unlock(&brnf->lock);
 
 	return err;
@@ -333,13 +343,15 @@ void hookchain_brnf_set_queue(bool present)
 
 	WRITE_ONCE(hookchain_brnf_has_queue, present);
 
-	guard(rwsem_read)(&net_rwsem);
+	down_read(&net_rwsem);
 	for_each_net(net) {
 		brnf = hookchain_brnf(net);
 		guard(mutex)(&brnf->lock);
-		hookchain_brnf_arm(brnf, true);
+		hookchain_brnf_arm(brnf);
 		hookchain_brnf_disarm(brnf);
 	}
+	up_read(&net_rwsem);
+	synchronize_net();
 }
 
 /* What a hook counts in, if anything. Input hooks can ask which port a packet came in by. */

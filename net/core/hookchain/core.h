@@ -53,8 +53,9 @@ struct hookchain_link {
  * @hook: a module's callback
  * @only_reads: @prog is an XDP program that does not write, and is kept that way
  * @origin: text kept for user space
+ * @next_mention: scratch for terms.c
  *
- * It does not change once it is in use, and owns its strings.
+ * Nothing else in it changes once it is in use. It owns its strings.
  */
 struct hookchain_line {
 	struct hookchain_link link;
@@ -72,6 +73,7 @@ struct hookchain_line {
 	const struct hookchain_hook *hook;
 	bool only_reads;
 	const char *origin;
+	const struct hookchain_line *next_mention;
 };
 
 /* seen is the sum of the verdicts. */
@@ -242,7 +244,6 @@ struct hookchain_dev {
 	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
 	bool had_xdp;	/* an XDP program has been attached */
 	bool diverts_xdp_tx;
-	bool leaving;	/* it is down, and on its way out of its namespace */
 };
 
 struct hookchain_net {
@@ -254,6 +255,7 @@ struct hookchain_net {
 	struct list_head sessions;	/* trace.h */
 	struct delayed_work rebind_work;
 	bool unbound;
+	bool has_strays;	/* a device has kept a standing line for a name that it lost */
 	u64 generation;
 };
 
@@ -352,7 +354,9 @@ void hookchain_terms_resolve(const struct hookchain_point *point,
 			     const struct hookchain_entry *entry, struct hookchain_terms *terms);
 const char *hookchain_terms_protector(const struct hookchain_point *point,
 				      const struct hookchain_entry *entry);
-bool hookchain_terms_tell_apart(const struct hookchain_point *point, enum hookchain_kind kind,
+const struct hookchain_line *hookchain_terms_mentions(const struct hookchain_point *point,
+						      enum hookchain_kind kind);
+bool hookchain_terms_tell_apart(const struct hookchain_line *line, enum hookchain_kind kind,
 				const char *a, const char *b);
 unsigned int hookchain_terms_heard(const struct hookchain_point *point,
 				   const struct hookchain_entry *entry, unsigned long *heard);
@@ -458,8 +462,8 @@ DEFINE_LOCK_GUARD_0(hookchain_draining, mutex_lock(&hookchain_mutex),
 int hookchain_quota_init(struct hookchain_net *hn);
 void hookchain_quota_exit(struct hookchain_net *hn);
 unsigned int hookchain_glob_weight(const char *glob);
-void hookchain_quota_update(const struct net_device *dev);
-int hookchain_quota_charge(const struct net_device *dev, struct netlink_ext_ack *extack);
+bool hookchain_quota_update(const struct net_device *dev);
+int hookchain_quota_admit(const struct net *net, struct netlink_ext_ack *extack);
 void hookchain_quota_spend(struct hookchain_change *change, const struct hookchain_point *point,
 			   const struct hookchain_line *line);
 int hookchain_quota_check(const struct hookchain_change *change, int level);
@@ -561,6 +565,7 @@ extern const struct hookchain_kind_ops hookchain_tc_ops;
 int hookchain_tc_derive(struct hookchain_change *change, struct hookchain_point *point);
 const struct bpf_prog *hookchain_tc_direct_prog(const struct hookchain_entry *entry, u32 *classid);
 
+void hookchain_nft_shed(struct net_device *dev);
 struct hookchain_entry *hookchain_nft_find(const struct hookchain_point *point,
 					   const struct nf_hook_ops *ops);
 struct hookchain_entry *hookchain_nft_clone(const struct hookchain_entry *origin,

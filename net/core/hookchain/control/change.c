@@ -177,33 +177,11 @@ static void hookchain_point_forget_derived(struct hookchain_point *point)
 			hookchain_entry_release(entry);
 }
 
-/* netfilter takes its hooks off a device or namespace that is going one by one, under
- * RTNL. Such a point closes, instead of getting a pipeline for each hook that is left.
- */
-static bool hookchain_point_is_emptying(const struct hookchain_point *point)
-{
-	const struct hookchain_entry *entry;
-
-	if (!point->dev->hookchain->leaving && check_net(dev_net(point->dev)))
-		return false;
-
-	hookchain_for_each(entry, &point->entries)
-		if (entry->kind == HOOKCHAIN_KIND_NFT)
-			return true;
-
-	return false;
-}
-
 static int hookchain_point_prepare(struct hookchain_change *change, struct hookchain_point *point)
 {
 	bool must = point->change.need == HOOKCHAIN_NEED_BUILDING;
 	struct hookchain_pipeline *next;
 	int err = 0;
-
-	if (!must && hookchain_point_is_emptying(point)) {
-		point->incomplete = true;
-		return 0;
-	}
 
 	if (IS_ENABLED(CONFIG_NET_CLS_ACT)) {
 		change->deriving = true;
@@ -224,19 +202,27 @@ static int hookchain_point_prepare(struct hookchain_change *change, struct hookc
 	return 0;
 }
 
+/* What one device loses may make room for what another gains. */
 static int hookchain_change_charge(struct hookchain_change *change)
 {
-	struct hookchain_point *point;
+	const struct hookchain_point *point, *grown = NULL;
+	int err;
 
-	list_for_each_entry(point, &change->points, change.node) {
+	list_for_each_entry(point, &change->points, change.node)
 		if (point->change.need == HOOKCHAIN_NEED_BUILDING &&
-		    hookchain_quota_charge(point->dev, change->extack)) {
-			change->cause = point->change.cause;
-			return -E2BIG;
-		}
-	}
+		    hookchain_quota_update(point->dev))
+			grown = point;
+	if (!grown)
+		return 0;
 
-	return 0;
+	list_for_each_entry(point, &change->points, change.node)
+		hookchain_quota_update(point->dev);
+
+	err = hookchain_quota_admit(dev_net(grown->dev), change->extack);
+	if (err)
+		change->cause = grown->change.cause;
+
+	return err;
 }
 
 int hookchain_change_prepare(struct hookchain_change *change)

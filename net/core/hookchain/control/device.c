@@ -47,9 +47,8 @@ struct net_device *hookchain_dev_next(struct net *net, const char *pattern, unsi
 
 	cond_resched();
 
-	/* In a container, a device may have kept a line for a name that it has lost. */
 	if (!pattern || hookchain_is_pattern(pattern) || hookchain_renaming.dev ||
-	    net->user_ns != &init_user_ns)
+	    hookchain_net(net)->has_strays)
 		return xa_find(&net->dev_by_index, ifindex, ULONG_MAX, XA_PRESENT);
 
 	dev = *ifindex ? NULL : hookchain_dev_by_name(net, pattern);
@@ -102,6 +101,20 @@ static bool hookchain_line_is_outgrown(const struct hookchain_line *line, const 
 	       !hookchain_dev_matches(renamer->dev, line->dev);
 }
 
+static bool hookchain_line_has_strayed(const struct hookchain_line *line, const void *dev)
+{
+	return line->dev && !hookchain_dev_matches(dev, line->dev);
+}
+
+static void hookchain_dev_note_strays(const struct net_device *dev)
+{
+	int id;
+
+	for (id = 0; id < HOOKCHAIN_POINTS; id++)
+		if (hookchain_line_find(hookchain_point(dev, id), hookchain_line_has_strayed, dev))
+			hookchain_net(dev_net(dev))->has_strays = true;
+}
+
 void hookchain_dev_rename_end(struct net_device *dev)
 {
 	const struct hookchain_renamer renamer = { dev, hookchain_level(dev_net(dev), NULL) };
@@ -113,6 +126,7 @@ void hookchain_dev_rename_end(struct net_device *dev)
 
 	hookchain_renaming.dev = NULL;
 	hookchain_dev_withdraw(dev, hookchain_line_is_outgrown, &renamer);
+	hookchain_dev_note_strays(dev);
 	if (dev->hookchain_unbound)
 		hookchain_standing_bind(dev);
 }
@@ -137,13 +151,12 @@ static void hookchain_dev_arrive(struct net_device *dev)
 	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
-	if (dev->hookchain)
-		dev->hookchain->leaving = false;
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		if (hookchain_point(dev, id))
 			hookchain_point_adopt(&change, hookchain_point(dev, id));
 	hookchain_change_commit(&change, 0);
 
+	hookchain_dev_note_strays(dev);
 	hookchain_standing_bind(dev);
 }
 
@@ -152,7 +165,7 @@ static bool hookchain_line_yields_to(const struct hookchain_line *line, const vo
 	return line->terms.level >= *(const int *)level;
 }
 
-/* tcx, tc and nft see to their own entries. Like a rename, a move is no way to
+/* tcx and tc see to their own entries. Like a rename, a move is no way to
  * shed what a more privileged namespace put on the device.
  */
 static void hookchain_dev_leave(struct net_device *dev)
@@ -166,8 +179,8 @@ static void hookchain_dev_leave(struct net_device *dev)
 	hookchain_dev_withdraw(dev, hookchain_line_yields_to, &level);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		hookchain_standing_mark(dev, id, false);
-	if (dev->hookchain)
-		dev->hookchain->leaving = true;
+	if (IS_ENABLED(CONFIG_NETFILTER))
+		hookchain_nft_shed(dev);
 }
 
 static int hookchain_dev_event(struct notifier_block *block, unsigned long event, void *info)

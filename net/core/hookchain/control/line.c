@@ -2,6 +2,8 @@
 /* Attachments and placements, as they were asked for. */
 
 #include <linux/jhash.h>
+#include <linux/once.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "core.h"
@@ -44,8 +46,10 @@ static void hookchain_xdp_release_reader(struct bpf_prog_aux *aux)
 void hookchain_line_rekey(struct hookchain_line *line)
 {
 	const char *glob = line->selector.glob ?: "*", *dev = line->dev ?: "";
+	static u32 seed;
 
-	line->key = jhash(glob, strlen(glob), jhash(dev, strlen(dev), line->point));
+	get_random_sleepable_once(&seed, sizeof(seed));
+	line->key = jhash(glob, strlen(glob), jhash(dev, strlen(dev), seed + line->point));
 }
 
 /* The new line takes over @model's references to its program, even on failure. */

@@ -3,10 +3,11 @@
  *
  * Building a pipeline matches each selector against each entry, so a device weighs
  * that product. The devices of a container have a limit on their total weight, and
- * no change builds a pipeline twice. Staging has the same limit on its own work.
+ * no change builds a pipeline twice. Staging has a limit on its own work.
  *
  * A container is a child of the initial user namespace, with all that is below it:
  * a device can take lines along from one of its network namespaces to another.
+ * Anyone can make more of those, so all that one user other than root owns are one.
  */
 
 #include <linux/slab.h>
@@ -21,32 +22,35 @@
 /* An nft entry can get a name eight times as long as any other, by a rename that cannot fail. */
 #define HOOKCHAIN_NFT_SIZE	8
 
+/* Enough to take back, in one transaction, all that a container can have. */
+#define HOOKCHAIN_MAX_WORK	(4 * HOOKCHAIN_MAX_WEIGHT)
+
 /**
  * struct hookchain_quota - one container
  * @refs: from its network namespaces, and from its devices that weigh anything
- * @inum: of its topmost user namespace
+ * @key: its owner, or the inode number of its topmost user namespace
  * @weight: of those devices
  * @turn: taken before hookchain_mutex, so that its requests are one waiter there
  */
 struct hookchain_quota {
 	unsigned int refs;
-	unsigned int inum;
+	unsigned int key;
 	u64 weight;
 	struct mutex turn;
 };
 
 static DEFINE_XARRAY_FLAGS(hookchain_quotas, XA_FLAGS_ACCOUNT);
 
-static struct hookchain_quota *hookchain_quota_create(unsigned int inum)
+static struct hookchain_quota *hookchain_quota_create(unsigned int key)
 {
 	struct hookchain_quota *quota = kzalloc(sizeof(*quota), GFP_KERNEL_ACCOUNT);
 
-	if (!quota || xa_insert(&hookchain_quotas, inum, quota, GFP_KERNEL_ACCOUNT)) {
+	if (!quota || xa_insert(&hookchain_quotas, key, quota, GFP_KERNEL_ACCOUNT)) {
 		kfree(quota);
 		return NULL;
 	}
 
-	quota->inum = inum;
+	quota->key = key;
 	mutex_init(&quota->turn);
 
 	return quota;
@@ -57,7 +61,7 @@ static void hookchain_quota_put(struct hookchain_quota *quota)
 	lockdep_assert_held(&hookchain_mutex);
 
 	if (quota && !--quota->refs) {
-		xa_erase(&hookchain_quotas, quota->inum);
+		xa_erase(&hookchain_quotas, quota->key);
 		kfree(quota);
 	}
 }
@@ -65,15 +69,16 @@ static void hookchain_quota_put(struct hookchain_quota *quota)
 int hookchain_quota_init(struct hookchain_net *hn)
 {
 	const struct user_namespace *top = hn->net->user_ns;
+	unsigned int key;
 
 	if (!top->parent)
 		return 0;
 	while (top->level > 1)
 		top = top->parent;
+	key = from_kuid(&init_user_ns, top->owner) ?: top->ns.inum;
 
 	guard(mutex)(&hookchain_mutex);
-	hn->quota = xa_load(&hookchain_quotas, top->ns.inum) ?:
-		    hookchain_quota_create(top->ns.inum);
+	hn->quota = xa_load(&hookchain_quotas, key) ?: hookchain_quota_create(key);
 	if (!hn->quota)
 		return -ENOMEM;
 
@@ -112,12 +117,20 @@ void hookchain_turn_end(struct hookchain_quota *quota)
 		mutex_unlock(&quota->turn);
 }
 
-/* A star that is not at the end makes a match start again at each byte of the name. */
+/* A star that is not at the end makes a match start again at each byte of the name, and
+ * each bracket may make it read the rest of the pattern.
+ */
 unsigned int hookchain_glob_weight(const char *glob)
 {
-	size_t len = strlen(glob ?: "");
+	unsigned int len, brackets = 0;
+	bool restarts = false;
 
-	return 1 + (len && memchr(glob, '*', len - 1) ? len : len / HOOKCHAIN_UNIT_BYTES);
+	for (len = 0; glob && glob[len]; len++) {
+		restarts |= glob[len] == '*' && glob[len + 1];
+		brackets += glob[len] == '[';
+	}
+
+	return (1 + (restarts ? len : len / HOOKCHAIN_UNIT_BYTES)) * (1 + brackets);
 }
 
 /* The host's own selectors are free. */
@@ -133,38 +146,43 @@ static unsigned int hookchain_line_weight(const struct hookchain_line *line)
 	       hookchain_position_is_relative(position);
 }
 
-/* Returns how many hooks, filters and lines @point has, and adds its lines' weight to @lines. */
-static u64 hookchain_point_size(const struct hookchain_point *point, u64 *lines)
+struct hookchain_load {
+	u64 size;	/* of the hooks, filters and lines */
+	u64 lines;	/* the lines' weight */
+	u64 nft;	/* how many nft entries there are */
+};
+
+static void hookchain_load_add(struct hookchain_load *load, const struct hookchain_point *point)
 {
 	const struct hookchain_placement *placement;
 	const struct hookchain_entry *entry;
-	u64 size;
 
 	if (!point)
-		return 0;
+		return;
 
-	size = point->nr_placements + point->nr_tc_filters;
+	load->size += point->nr_placements + point->nr_tc_filters;
 	hookchain_for_each(placement, &point->placements)
-		*lines += hookchain_line_weight(placement->line);
+		load->lines += hookchain_line_weight(placement->line);
 	hookchain_for_each(entry, &point->entries) {
 		if (entry->kind != HOOKCHAIN_KIND_TC)
-			size += entry->kind == HOOKCHAIN_KIND_NFT ? HOOKCHAIN_NFT_SIZE : 1;
-		*lines += entry->line ? hookchain_line_weight(entry->line) : 0;
+			load->size += entry->kind == HOOKCHAIN_KIND_NFT ? HOOKCHAIN_NFT_SIZE : 1;
+		load->nft += entry->kind == HOOKCHAIN_KIND_NFT;
+		load->lines += entry->line ? hookchain_line_weight(entry->line) : 0;
 	}
-
-	return size;
 }
 
-/* The points are taken together because a placement at early reaches into ingress. */
+/* The points are taken together because a placement at early reaches into ingress.
+ * An nft commit looks for each entry among the others.
+ */
 static u64 hookchain_dev_weight(const struct net_device *dev)
 {
-	u64 size = 0, lines = 1;
+	struct hookchain_load load = {};
 	int id;
 
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
-		size += hookchain_point_size(hookchain_point(dev, id), &lines);
+		hookchain_load_add(&load, hookchain_point(dev, id));
 
-	return size * lines;
+	return load.size * (1 + load.lines) + load.nft * load.nft / HOOKCHAIN_UNIT_BYTES;
 }
 
 /* A device that is being freed may have outlived its namespace. */
@@ -173,14 +191,15 @@ static struct hookchain_quota *hookchain_dev_quota(const struct net_device *dev)
 	return dev->reg_state > NETREG_UNREGISTERING ? NULL : hookchain_net(dev_net(dev))->quota;
 }
 
-/* Bring the account up to date for a device that has, or had, a point. */
-void hookchain_quota_update(const struct net_device *dev)
+/* Weigh a device that has, or had, a point. Returns whether it has grown. */
+bool hookchain_quota_update(const struct net_device *dev)
 {
 	struct hookchain_quota *quota = hookchain_dev_quota(dev), *old = dev->hookchain->quota;
 	struct hookchain_dev *state = dev->hookchain;
+	u64 before = state->weight;
 
 	if (old)
-		old->weight -= state->weight;
+		old->weight -= before;
 
 	state->weight = quota ? hookchain_dev_weight(dev) : 0;
 	state->quota = state->weight ? quota : NULL;
@@ -189,19 +208,17 @@ void hookchain_quota_update(const struct net_device *dev)
 		quota->refs++;
 	}
 	hookchain_quota_put(old);
+
+	return state->weight > before;
 }
 
-/* The same, after an addition that can be taken back. A full container does not
- * keep the host out, but a worker has the host's privilege without being the host.
+/* May a device in @net stay as it has grown? A full container does not keep the host
+ * out, but a worker has the host's privilege without being the host.
  */
-int hookchain_quota_charge(const struct net_device *dev, struct netlink_ext_ack *extack)
+int hookchain_quota_admit(const struct net *net, struct netlink_ext_ack *extack)
 {
-	const struct hookchain_dev *state = dev->hookchain;
-	u64 before = state->weight;
-
-	hookchain_quota_update(dev);
-	if (state->weight <= before || state->quota->weight <= HOOKCHAIN_MAX_WEIGHT ||
-	    (!hookchain_level(dev_net(dev), NULL) && !current_work()))
+	if (hookchain_net(net)->quota->weight <= HOOKCHAIN_MAX_WEIGHT ||
+	    (!hookchain_level(net, NULL) && !current_work()))
 		return 0;
 
 	NL_SET_ERR_MSG_FMT(extack, "A user namespace's entries times selectors come to at most %d",
@@ -214,18 +231,18 @@ int hookchain_quota_charge(const struct net_device *dev, struct netlink_ext_ack 
 void hookchain_quota_spend(struct hookchain_change *change, const struct hookchain_point *point,
 			   const struct hookchain_line *line)
 {
-	u64 size = 1, unused = 0;
+	struct hookchain_load load = { .size = 1 };
 
 	if (point && hookchain_dev_quota(point->dev))
-		size += hookchain_point_size(point, &unused);
+		hookchain_load_add(&load, point);
 
-	change->work += size * (line ? hookchain_line_weight(line) : 1);
+	change->work += line ? load.size * hookchain_line_weight(line) : load.size + load.lines;
 }
 
 /* May someone at @level go on staging? */
 int hookchain_quota_check(const struct hookchain_change *change, int level)
 {
-	if (!level || change->work <= HOOKCHAIN_MAX_WEIGHT)
+	if (!level || change->work <= HOOKCHAIN_MAX_WORK)
 		return 0;
 
 	NL_SET_ERR_MSG(change->extack, "This is too much for one transaction of a user namespace");

@@ -21,7 +21,8 @@ bool hookchain_is_pattern(const char *dev)
 static void hookchain_standing_free(struct hookchain_line *line)
 {
 	list_del(&line->link.node);
-	hookchain_key_put(line->point);
+	if (!line->link.added)
+		hookchain_key_put(line->point);
 	hookchain_line_put(line);
 }
 
@@ -30,9 +31,12 @@ static int hookchain_standing_apply(struct hookchain_change *change, struct net_
 {
 	const struct hookchain_point *point = hookchain_point(dev, line->point);
 
-	change->work += hookchain_glob_weight(line->dev);
+	if (line->terms.level)
+		change->work += hookchain_glob_weight(line->dev);
 	if (old)
 		hookchain_quota_spend(change, point, NULL);
+	if (hookchain_quota_check(change, line->terms.level))
+		return -E2BIG;
 
 	/* A device keeps a line when a less privileged user renames it. */
 	if (!hookchain_dev_matches(dev, line->dev) &&
@@ -68,7 +72,6 @@ int hookchain_standing_add(struct hookchain_change *change, struct net *net,
 
 	change->standing = hn;
 	hn->nr_standing += !old;
-	hookchain_key_get(line->point);
 	hookchain_link_add(change, &hookchain_line_get(line)->link,
 			   old && !line->placement ? &old->link.node : &hn->standing);
 	if (old && hookchain_link_replace(change, &line->link, &old->link))
@@ -113,10 +116,16 @@ static int hookchain_standing_bind_point(struct net_device *dev, enum hookchain_
 	DEFINE_HOOKCHAIN_CHANGE(change);
 	int err = 0;
 
-	hookchain_for_each(line, &hookchain_net(dev_net(dev))->standing)
-		if (!err && line->point == id && hookchain_dev_matches(dev, line->dev) &&
+	hookchain_for_each(line, &hookchain_net(dev_net(dev))->standing) {
+		if (err || line->point != id)
+			continue;
+
+		change.work += line->terms.level ? hookchain_glob_weight(line->dev) : 0;
+		err = hookchain_quota_check(&change, line->terms.level);
+		if (!err && hookchain_dev_matches(dev, line->dev) &&
 		    !hookchain_line_find(hookchain_point(dev, id), hookchain_line_is, line))
 			err = hookchain_line_apply(&change, dev, line, NULL);
+	}
 
 	return hookchain_change_commit(&change, err);
 }
@@ -214,6 +223,9 @@ void hookchain_standing_settle(struct hookchain_net *hn, bool commit)
 	struct hookchain_line *line, *next;
 	unsigned long ifindex = 0;
 
+	list_for_each_entry(line, &hn->standing, link.node)
+		if (commit && line->link.added && !line->link.removed)
+			hookchain_key_get(line->point);
 	list_for_each_entry_safe(line, next, &hn->standing, link.node)
 		if (hookchain_link_settle(&line->link, commit))
 			hookchain_standing_free(line);
@@ -222,8 +234,13 @@ void hookchain_standing_settle(struct hookchain_net *hn, bool commit)
 		return;
 
 	hn->generation++;
-	if (!hn->unbound || hn->quota)
+	if (!hn->unbound)
 		return;
+	if (hn->quota) {
+		if (!hookchain_level(hn->net, NULL))
+			mod_delayed_work(system_unbound_wq, &hn->rebind_work, 0);
+		return;
+	}
 
 	hn->unbound = false;
 	while (hookchain_standing_rebind_next(hn, &ifindex))

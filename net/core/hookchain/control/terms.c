@@ -109,30 +109,54 @@ static bool hookchain_selector_tells_apart(const struct hookchain_selector *sele
 	       hookchain_selector_matches(selector, kind, b);
 }
 
-static bool hookchain_line_tells_apart(const struct hookchain_line *line, enum hookchain_kind kind,
-				       const char *a, const char *b)
+static bool hookchain_line_selects(const struct hookchain_line *line, enum hookchain_kind kind)
 {
-	const struct hookchain_position *position = &line->terms.position;
-
-	return (line->placement && hookchain_selector_tells_apart(&line->selector, kind, a, b)) ||
-	       (hookchain_position_is_relative(position) &&
-		hookchain_selector_tells_apart(&position->anchor, kind, a, b));
+	return line->placement && line->selector.kind == kind;
 }
 
-/* Whether any selector in force matches one of two names but not the other. */
-bool hookchain_terms_tell_apart(const struct hookchain_point *point, enum hookchain_kind kind,
-				const char *a, const char *b)
+static bool hookchain_line_anchors(const struct hookchain_line *line, enum hookchain_kind kind)
+{
+	return hookchain_position_is_relative(&line->terms.position) &&
+	       line->terms.position.anchor.kind == kind;
+}
+
+static void hookchain_line_mention(struct hookchain_line *line, enum hookchain_kind kind,
+				   const struct hookchain_line **lines)
+{
+	if (line && (hookchain_line_selects(line, kind) || hookchain_line_anchors(line, kind))) {
+		line->next_mention = *lines;
+		*lines = line;
+	}
+}
+
+/* The lines in force that have a selector of @kind. The list lasts until the next call. */
+const struct hookchain_line *hookchain_terms_mentions(const struct hookchain_point *point,
+						      enum hookchain_kind kind)
 {
 	const struct hookchain_placement *placement;
+	const struct hookchain_line *lines = NULL;
 	const struct hookchain_entry *entry;
 
 	hookchain_for_each(placement, &point->placements)
-		if (hookchain_line_tells_apart(placement->line, kind, a, b))
-			return true;
-
+		hookchain_line_mention(placement->line, kind, &lines);
 	hookchain_for_each(entry, &point->entries)
-		if (entry->line && hookchain_line_tells_apart(entry->line, kind, a, b))
+		hookchain_line_mention(entry->line, kind, &lines);
+
+	return lines;
+}
+
+/* Whether any selector of those lines matches one of two names but not the other. */
+bool hookchain_terms_tell_apart(const struct hookchain_line *line, enum hookchain_kind kind,
+				const char *a, const char *b)
+{
+	for (; line; line = line->next_mention) {
+		if (hookchain_line_selects(line, kind) &&
+		    hookchain_selector_tells_apart(&line->selector, kind, a, b))
 			return true;
+		if (hookchain_line_anchors(line, kind) &&
+		    hookchain_selector_tells_apart(&line->terms.position.anchor, kind, a, b))
+			return true;
+	}
 
 	return false;
 }

@@ -225,8 +225,10 @@ void hookchain_lines_unbind(struct net *net, const void *binder)
 
 	guard(hookchain_turn)(net);
 
-	list_for_each_entry(point, &hookchain_points, node)
+	list_for_each_entry(point, &hookchain_points, node) {
 		hookchain_lines_withdraw(&change, point, hookchain_line_is_bound_to, binder);
+		cond_resched();
+	}
 	if (net)
 		hookchain_standing_withdraw(&change, net, NULL, hookchain_line_is_bound_to, binder);
 

@@ -184,6 +184,29 @@ int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress)
 	return hookchain_change_commit(&change, hookchain_nft_stage(&change, ops, ingress));
 }
 
+/* nf_tables is about to take all its hooks off a device or namespace that is going. It does
+ * so one by one, under locks that everybody needs, which would mean a pipeline for each.
+ */
+void hookchain_nft_shed(struct net_device *dev)
+{
+	struct hookchain_entry *entry, *next;
+	struct hookchain_point *point;
+	DEFINE_HOOKCHAIN_CHANGE(change);
+	int id;
+
+	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
+		point = hookchain_point(dev, id);
+		if (!point)
+			continue;
+
+		hookchain_for_each_safe(entry, next, &point->entries)
+			if (entry->kind == HOOKCHAIN_KIND_NFT &&
+			    hookchain_nft_is_nf_tables(entry->nft.ops))
+				hookchain_entry_remove(&change, point, entry);
+	}
+	hookchain_change_commit(&change, 0);
+}
+
 void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
 {
 	struct hookchain_point *point;
@@ -194,8 +217,15 @@ void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)
 
 	point = hookchain_point(ops->dev, hookchain_point_id(ingress));
 	entry = hookchain_nft_find(point, ops);
-	if (WARN_ON_ONCE(!entry))
+	if (!entry) {
+		WARN_ON_ONCE(!hookchain_nft_is_nf_tables(ops));
 		return;
+	}
+
+	if (hookchain_nft_is_nf_tables(ops) && !check_net(dev_net(ops->dev))) {
+		hookchain_nft_shed(ops->dev);
+		return;
+	}
 
 	hookchain_entry_remove(&change, point, entry);
 	hookchain_change_commit(&change, 0);

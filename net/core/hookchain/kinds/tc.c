@@ -41,15 +41,16 @@ static void hookchain_tc_block_put(struct tcf_block *tcf)
 static int hookchain_tc_block_count(struct hookchain_tc_block *block, int more)
 {
 	const struct hookchain_tc_binding *binding;
-	int err = 0;
+	const struct net *grown = NULL;
 
 	block->nr_filters += more;
 	list_for_each_entry(binding, &block->bindings, block_node) {
 		binding->point->nr_tc_filters += more;
-		err = hookchain_quota_charge(binding->point->dev, NULL) ?: err;
+		if (hookchain_quota_update(binding->point->dev))
+			grown = dev_net(binding->point->dev);
 	}
 
-	return err;
+	return grown ? hookchain_quota_admit(grown, NULL) : 0;
 }
 
 static void hookchain_tc_binding_unlink(struct hookchain_tc_binding *binding)

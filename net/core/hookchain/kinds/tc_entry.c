@@ -47,7 +47,7 @@ static bool hookchain_tc_runs_as_code(const struct hookchain_entry *entry)
 	unsigned int i;
 
 	/* A pipeline that is about to be published has no code yet. */
-	if (point->change.need != HOOKCHAIN_NEED_NOTHING ||
+	if (point->change.need != HOOKCHAIN_NEED_NOTHING || !pipeline || !pipeline->code ||
 	    hookchain_dev_mode(point->dev, point->id, pipeline) != HOOKCHAIN_MODE_JIT)
 		return false;
 
@@ -118,11 +118,11 @@ struct hookchain_entry *hookchain_tc_entry_at(const struct hookchain_tc_binding 
 	return NULL;
 }
 
-static bool hookchain_tc_alike(const struct hookchain_point *point, int level, const char *name,
+static bool hookchain_tc_alike(const struct hookchain_line *lines, int level, const char *name,
 			       const struct hookchain_tc_filter *filter)
 {
 	return filter->level == level &&
-	       !hookchain_terms_tell_apart(point, HOOKCHAIN_KIND_TC, name, filter->program.name);
+	       !hookchain_terms_tell_apart(lines, HOOKCHAIN_KIND_TC, name, filter->program.name);
 }
 
 /* The span that a new or renamed filter is in or next to, if it fits in. */
@@ -144,7 +144,8 @@ struct hookchain_entry *hookchain_tc_absorber(const struct hookchain_tc_binding 
 	hookchain_for_each(entry, &binding->point->entries)
 		if (hookchain_tc_entry_is_of(entry, binding) && entry->tc.is_span &&
 		    hookchain_tc_first_prio(entry) <= high && low <= entry->tc.span.last_prio &&
-		    hookchain_tc_alike(binding->point, entry->level, entry->name, filter))
+		    hookchain_tc_alike(hookchain_terms_mentions(binding->point, HOOKCHAIN_KIND_TC),
+				       entry->level, entry->name, filter))
 			return entry;
 
 	return NULL;
@@ -213,6 +214,7 @@ struct hookchain_tc_merge {
 	struct hookchain_change *change;
 	struct hookchain_point *point;
 	struct hookchain_tc_binding *binding;
+	const struct hookchain_line *lines;
 	struct hookchain_entry *old;
 };
 
@@ -287,7 +289,7 @@ static struct hookchain_tc_filter *hookchain_tc_series(const struct hookchain_tc
 
 	*count = 1;
 	list_for_each_entry_continue(filter, &merge->binding->block->filters, node) {
-		if (!hookchain_tc_alike(merge->point, first->level, first->program.name, filter))
+		if (!hookchain_tc_alike(merge->lines, first->level, first->program.name, filter))
 			break;
 		last = filter;
 		++*count;
@@ -306,6 +308,8 @@ static int hookchain_tc_merge_block(struct hookchain_tc_merge *merge)
 	/* Most blocks are too short for a span. */
 	if (merge->binding->block->nr_filters <= HOOKCHAIN_TC_MAX_SINGLES)
 		singles = HOOKCHAIN_TC_MAX_SINGLES;
+	else
+		merge->lines = hookchain_terms_mentions(merge->point, HOOKCHAIN_KIND_TC);
 
 	list_for_each_entry(filter, filters, node) {
 		if (!singles) {

@@ -217,7 +217,8 @@ static int hookchain_answer_news(const struct hookchain_news *news, void *contex
 	return skb ? hookchain_nl_put_news(skb, &envelope, news) : -ENOMEM;
 }
 
-static int hookchain_answer_point(struct netlink_callback *cb, const struct hookchain_point *point)
+static int hookchain_answer_point(struct netlink_callback *cb, struct hookchain_transaction *txn,
+				  const struct hookchain_point *point)
 {
 	const struct hookchain_envelope envelope = hookchain_dump_envelope(cb);
 	struct sk_buff *skb = skb_peek_tail(hookchain_dump(cb)->answers);
@@ -227,6 +228,11 @@ static int hookchain_answer_point(struct netlink_callback *cb, const struct hook
 	       hookchain_nl_put_pipeline(skb, &envelope, point->dev, point->id, 0, &done)) {
 		if (skb && WARN_ON_ONCE(!skb->len))
 			return -EMSGSIZE;
+
+		/* Each answer works out the point's mode again. */
+		txn->change.work += skb ? point->dev->hookchain->weight : 0;
+		if (hookchain_quota_check(&txn->change, txn->level))
+			return -E2BIG;
 
 		skb = hookchain_answers_grow(cb);
 		if (!skb)
@@ -245,7 +251,7 @@ static int hookchain_dry_run(struct netlink_callback *cb, struct hookchain_trans
 
 	err = hookchain_transaction_prepare(txn);
 	list_for_each_entry(point, &txn->change.points, change.node) {
-		err = err ?: hookchain_answer_point(cb, point);
+		err = err ?: hookchain_answer_point(cb, txn, point);
 		cond_resched();
 	}
 	if (!err && txn->change.standing)
