@@ -5,12 +5,10 @@ VERSION := 0.2.0
 # Nothing is built inside the checkout.
 OUT := $(shell bash -c '. scripts/lib.sh && out_dir')
 STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
+PROMTOOL = $(shell bash -c '. scripts/lib.sh && echo "$$cache/bin/promtool"')
 
-CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror
-
-.PHONY: help demo test test-nft test-churn bench lint programs flags-user flags-tree flags-bpf
-.DELETE_ON_ERROR:
+.PHONY: help demo test test-nft test-churn bench lint flags-user flags-tree flags-bpf
+.PHONY: deb kernel-deb patches test-install test-patches
 
 help:
 	@echo 'make demo     boot the hookchain kernel and show a pipeline at work'
@@ -20,6 +18,13 @@ help:
 	@echo 'make bench    measure the packet path beside the stock kernel'
 	@echo 'make lint     run the linters and the type checks'
 	@echo 'make hookctl  build only hookctl, and print where it is'
+	@echo
+	@echo 'make deb           Debian packages of hookctl and libhookchain, in DIST'
+	@echo 'make kernel-deb    Debian packages of the kernel, in DIST (KCONFIG=FILE: your configuration)'
+	@echo 'make install       install hookctl and libhookchain (PREFIX, DESTDIR)'
+	@echo 'make patches       the whole change as a series for git am, in DIST'
+	@echo 'make test-install  install the packages in a fresh Debian, and reboot it with a policy'
+	@echo 'make test-patches  apply the series to a clean tree, build it and run its selftests'
 
 demo:
 	@scripts/vm -- samples/demo/run
@@ -46,28 +51,16 @@ bench:
 lint:
 	@scripts/lint
 
-# The kernel tree's libbpf and bpftool: Debian 12's predate tcx.
-TREE_LIBBPF := $(OUT)/bpftool/libbpf
-$(OUT)/bin/bpftool:
-	@echo 'building bpftool' >&2
-	mkdir -p $(OUT)/bpftool $(@D)
-	$(MAKE) -s -C $(STOCK)/tools/bpf/bpftool OUTPUT=$(OUT)/bpftool/ FEATURE_DISPLAY= \
-		feature-llvm=0 feature-clang-bpf-co-re=0 feature-libbfd=0 >/dev/null
-	cp $(OUT)/bpftool/bpftool $@
+deb kernel-deb:
+	@scripts/$@
 
-# BPF objects, for the demo, the tests and the benchmarks.
-BPF_FLAGS = -target bpf -Iinclude/uapi -I$(TREE_LIBBPF)/include \
-	-I/usr/include/$(shell $(CC) -print-multiarch)
-$(OUT)/%.bpf.o: %.bpf.c $(OUT)/bin/bpftool
-	mkdir -p $(@D)
-	clang $(BPF_FLAGS) -O2 -g -Wall -Werror -MMD -MP -c $< -o $@
+patches:
+	@scripts/export-series
 
-# What scripts/vm builds for the guest. Each build.mk adds to PROGRAMS.
-PROGRAMS := $(OUT)/bin/bpftool
-include $(wildcard */build.mk */*/build.mk)
-include $(shell find $(OUT) -path $(OUT)/bpftool -prune -o -name '*.d' -print 2>/dev/null)
+test-install test-patches:
+	@selftests/packaging/$(@:test-%=%)
 
-programs: $(PROGRAMS)
+include programs.mk tools/install.mk
 
 # How scripts/lint is to read each group of sources.
 flags-user:

@@ -4,6 +4,8 @@
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 cache=$(realpath -m "${HOOKCHAIN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hookchain}")
+# shellcheck disable=SC2034 # The scripts read these.
+author='The hookchain developers' author_email=hookchain@localhost
 
 say()
 {
@@ -36,6 +38,31 @@ build_of()
 	echo "$tree/.build-$1"
 }
 
+# kbuild ARG...: run make on the source in $tree, with the objects in $build.
+# shellcheck disable=SC2154 # The caller sets both.
+kbuild()
+{
+	CCACHE_DIR=$cache/ccache CCACHE_NOHASHDIR=1 CCACHE_COMPRESSLEVEL=-1 MAKEFLAGS='' \
+		make -C "$tree" O="$build" -j"$(nproc)" CC="ccache gcc" \
+		KBUILD_BUILD_USER=hookchain KBUILD_BUILD_HOST=vm "$@"
+}
+
+# Filters a kernel configuration down to the last setting of each option.
+last_settings()
+{
+	grep -E '^(# )?CONFIG_' | tac | awk -F '[ =]' '!seen[$1 == "#" ? $2 : $1]++' | tac
+}
+
+# Kconfig silently drops what it cannot give, so look in $build for each setting that is read.
+require_settings()
+{
+	local lost
+
+	if lost=$(grep '^CONFIG_' | grep -vxFf "$build/.config"); then
+		die "this source, configuration or toolchain cannot give" "$lost"
+	fi
+}
+
 # The files that we add to the kernel, by their path in both trees.
 kernel_files()
 {
@@ -52,4 +79,15 @@ patched_files()
 out_dir()
 {
 	echo "$cache/user/$(cksum <<<"$top" | cut -d ' ' -f 1)"
+}
+
+version()
+{
+	sed -n 's/^VERSION := //p' "$top/Makefile"
+}
+
+# Makes and prints the folder for packages and the exported series.
+dist_dir()
+{
+	mkdir -p "${DIST:-$cache/dist}" && realpath "${DIST:-$cache/dist}"
 }

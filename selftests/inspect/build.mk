@@ -10,4 +10,4 @@ $(OUT)/bin/mklink: selftests/inspect/mklink.c $(OUT)/bin/bpftool
 PROGRAMS += $(OUT)/bin/promtool
 $(OUT)/bin/promtool:
 	mkdir -p $(@D)
-	bash -c '. scripts/lib.sh && ln -sf "$$cache/bin/promtool" $@'
+	ln -sf $(PROMTOOL) $@
