@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The manual's commands, read from its pages, print what it shows and do what it says.
 #
-# A transcript is indented text: commands after "# ", each followed by its output. Each "###"
-# heading of docs/recipes.md needs a function here that sets its scene and sends its packets.
+# A transcript is indented text: commands after "# ", each followed by its output, in which a
+# comment starts with a capital. Each "###" heading of docs/recipes.md needs a function here that
+# sets its scene and sends its packets.
 # shellcheck source=selftests/inspect/lib.sh
 . "$(dirname "$0")/inspect/lib.sh"
 
@@ -18,7 +19,7 @@ open_page()
 	while IFS= read -r line; do
 		[[ $line != '#'* ]] || heading=${line#* }
 		[ "$heading" = "${2:-$heading}" ] || continue
-		if [[ $line == '    # '* ]]; then
+		if [[ $line == '    # '[[:lower:]]* ]]; then
 			commands+=("${line#*# }") outputs+=('') in_transcript=1
 		elif [[ $in_transcript && $line == '    '* ]]; then
 			outputs[-1]+=${line:4}$'\n'
@@ -34,7 +35,7 @@ open_page()
 steady()
 {
 	sed -E 's/^ +([0-9]+|ID) //; s/[0-9:]{8}\.[0-9]+ //; s/generation [0-9]+//; s/:[0-9]+ >/ >/
-		s/^ +//; s/ +/ /g' <<<"$1"
+		s/process [0-9]+//; s/^ +//; s/ +/ /g' <<<"$1"
 }
 
 # expect_shown OUTPUT: it is that of the next command.
@@ -116,6 +117,30 @@ recipe_allow_only_some_traffic()
 	follow
 	hookctl apply uplink.hookctl
 	expect_passed ingress '1 0' 53,9000
+}
+
+recipe_change_a_remote_host_without_locking_yourself_out()
+{
+	add_peer 0
+	expect_passed ingress 1 9000 via packet src 10.0.9.9
+	follow
+	expect_passed ingress 0 9000 via packet src 10.0.9.9
+	expect_passed ingress 1 9000
+}
+
+recipe_keep_the_policy_across_reboots()
+{
+	add_peer 0
+	change ingress "attach name no_snmp filter 'udp dst port 161' drop" \
+		'place nft:netdev/edge/* mandatory'
+	mount -t tmpfs case /etc
+	mkdir /etc/hookchain
+	follow '* restore *'
+	hookctl flush owner admin
+	change ingress "attach name sidecar filter 'port 80' drop owner mesh"
+	expect_passed ingress '1 0 1' 161,80,9000
+	follow
+	expect_passed ingress '0 0 1' 161,80,9000
 }
 
 recipe_filter_raw_sockets_too()
