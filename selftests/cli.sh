@@ -11,7 +11,7 @@ test_help_is_there_at_every_level()
 	expect_match "$(hookctl -V)" 'hookctl [0-9]*.[0-9]*'
 	expect_match "$(hookctl help)" 'Usage: hookctl *show*monitor*POSITION := *'
 	for command in show attach replace detach place unplace flush apply unhook monitor trace \
-		check metrics; do
+		check metrics confirm save restore names; do
 		expect_match "$(hookctl "$command" help)" "Usage: hookctl $command*"
 	done
 	expect_match "$(hookctl help place)" 'Usage: hookctl place *SELECTOR := *'

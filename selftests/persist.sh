@@ -148,6 +148,8 @@ test_a_directory_is_one_transaction()
 	printf '\xef\xbb\xbfformat 1\r\n\r\nattach dev d0 ingress name a obj v.o prog ok\r\n' >"$tmp/etc/10.conf"
 	echo nonsense | tee "$tmp/etc/"{10.conf.dpkg-old,.hidden.conf} >/dev/null
 	hookctl restore "$tmp/etc"
+	hookctl save >"$tmp/etc/saved.conf" 2>/dev/null
+	hookctl restore "$tmp/etc"
 	expect "$(pipeline d0 ingress '.entries | map(.name) + [.[1].program]')" \
 		"[\"a\",\"b\",\"obj $tmp/etc/v.o prog ok\"]"
 
@@ -155,7 +157,8 @@ test_a_directory_is_one_transaction()
 	rm "$tmp/etc/10.conf"
 	echo $'\nplace dev d0 ingress nft observer' >"$tmp/etc/30.conf"
 	refused 2 'etc/30.conf:2: place dev d0 ingress nft: ' hookctl restore "$tmp/etc"
-	refused 1 '20.conf:1: *20.conf:1 has attached that name' hookctl restore "$tmp/etc/20.conf"{,}
+	refused 1 'stdin:1: *20.conf:1 has attached that name' hookctl restore "$tmp/etc/20.conf" - \
+		<<<'attach dev d0 ingress name b filter ip ok'
 	expect "$(state)" "$before"
 	rm "$tmp/etc/"*.conf
 	hookctl restore "$tmp/etc"
@@ -205,6 +208,8 @@ test_what_cannot_be_saved_is_reported()
 	hookctl apply - <<-END
 	attach dev d0 ingress name pinned pinned $bpf/pin
 	attach dev d0 ingress name gone obj $tmp/gone.o prog ok
+	attach dev d0 egress name named filter 'host localhost' ok
+	attach dev d0 egress name numeric filter 'host 10.0.0.1 or host fe80::a' ok
 	place dev d0 ingress tc first owner agent
 	END
 	hookctl attach dev d0 ingress name numbered id "$(entry d0 ingress bpf:pinned .prog_id)"
@@ -216,6 +221,7 @@ test_what_cannot_be_saved_is_reported()
 		expect_match "$text" '*not saved: attach dev d0 ingress name gone: *No such file*'
 		expect_match "$text" '*not saved: attach dev d0 ingress name numbered: *by id*'
 		expect_match "$text" '*left out the lines of owner agent*'
+		expect "$(grep -o 'filter .* seems' <<<"$text")" "filter 'host localhost' seems"
 	done
 	hookctl restore "$tmp/file"
 	expect "$(order d0 ingress)" bpf:pinned
