@@ -30,8 +30,8 @@ function print_row(key,    f, target, base, floor, stock, ours, gain, whole, out
 	printf FORMAT, f[1] (f[2] == "early" || !has("hookchain", key) ? "" : "_" f[2]),
 	       cell("stock", f[1] " floor", "%.0f"), cell("stock", f[1] " routed", "%.0f", floor),
 	       cell("stock", f[1] " flowtable", "%.0f", floor), cell("hookchain", key, "%.0f", floor),
-	       substr(base, length(f[1]) + 2), gro["stock", base] "/" gro["hookchain", key], gain,
-	       target[2], whole, outcome
+	       substr(base, length(f[1]) + 2), cell("stock", base, "%.0f", floor),
+	       gro["stock", base] "/" gro["hookchain", key], gain, target[2], whole, outcome
 }
 
 {
@@ -43,10 +43,10 @@ kernel == "hookchain" {
 }
 
 END {
-	FORMAT = "%-17s %6s %7s %10s %10s  %-9s %-9s %6s %6s %6s  %s\n"
+	FORMAT = "%-16s %6s %7s %10s %10s  %-9s %5s  %-9s %6s %6s %6s  %s\n"
 	print "Forwarding: instructions per packet above the floor (stock's, if known), in bursts of 64"
-	printf FORMAT, "ROW", "FLOOR", "ROUTED", "FLOWTABLE", "HOOKCHAIN", "AGAINST", "GRO", "RATIO",
-	       "TARGET", "WHOLE", ""
+	printf FORMAT, "ROW", "FLOOR", "ROUTED", "FLOWTABLE", "HOOKCHAIN", "AGAINST", "", "GRO",
+	       "RATIO", "TARGET", "WHOLE", ""
 	for (i = 1; i <= rows; i++) {
 		split(order[i], part)
 		if (has("hookchain", order[i]) || (part[2] == "flowtable" && !(part[1] in measured)))

@@ -70,6 +70,83 @@ test_a_program_can_redirect()
 	expect "$last, $(runs later)" '10.0.0.2.4000 > 10.1.0.1.9000 ttl 64, 0'
 }
 
+# add_diverter WAY DEV: an early entry that sends each packet, or a copy, out of DEV.
+add_diverter()
+{
+	case $1 in
+	redirect) mkprog "away redirect $2" ;;
+	clone) mkprog "away clone $2 drop" ;;
+	fwd) add_nft eth0 ingress c "fwd to $2" ;;
+	dup) add_nft eth0 ingress c "dup to $2 drop" ;;
+	neighbour) add_nft eth0 ingress c "fwd ip to 10.0.1.2 device $2" ;;
+	esac
+	case $1 in
+	redirect | clone) add_bpf early away ;;
+	*) place early $chain ;;
+	esac
+}
+
+# The mandatory program names another device, but goes on.
+test_mandatory_and_required_hold_against()
+{
+	add_router "${2:-napi}"
+	add_diverter "$1" eth1
+	mkprog 'must redirect lo cont' may
+	change ingress "attach name guard filter 'udp src port 4001' drop" \
+		"attach pinned $bpf/must mandatory" "attach pinned $bpf/may"
+	expect_arrivals 32 udp "$v4" flows 2
+	expect "$(runs must) $(runs may)" '32 0'
+	look ingress
+	expect "${counts[bpf:guard]}" '64 32 0 32 0 0'
+
+	place ingress 'tc required'
+	expect_arrivals 0 udp "$v4"
+}
+variants test_mandatory_and_required_hold_against redirect 'redirect plain' clone fwd dup neighbour
+
+# Ingress then sends it there again.
+test_a_packet_goes_on_at_early_after_ifb_by()
+{
+	local trips
+
+	add_router
+	ip link add shaper up type ifb
+	mkprog before after x later
+	add_diverter "$1" shaper
+	add_bpf early 'before first' 'after last'
+	add_tcx eth0 ingress x
+	add_filters eth0 ingress 'matchall action mirred egress redirect dev shaper'
+	add_bpf ingress later
+	expect_arrivals 16 wait count 16 udp "$v4"
+	read -r trips </sys/class/net/shaper/statistics/tx_packets
+	expect "$(runs before) $(runs after) $(runs x) $(runs later), $trips" '16 16 16 16, 32'
+}
+variants test_a_packet_goes_on_at_early_after_ifb_by redirect fwd
+
+# Held there, it could outlive the peer.
+test_a_packet_for_a_peer_does_not_wait_in_gro()
+{
+	add_router
+	echo 100000000000 >/sys/class/net/eth0/gro_flush_timeout
+	mkprog 'away redirect-peer eth1'
+	add_bpf early away
+	expect_arrivals 8 count 8 tcp "$v4" size 500
+}
+
+test_check_finds_a_firewall_that_a_program_goes_round()
+{
+	add_router
+	add_nft eth0 ingress wall drop
+	add_diverter redirect eth1
+	expect_arrivals 64 udp "$v4"
+	hookctl check >"$tmp/findings" || :
+	expect_match "$(<"$tmp/findings")" \
+		'*bpf:away redirects packets at early, past nft:netdev/t/wall: 64 *mandatory'
+	place ingress 'nft mandatory'
+	expect_arrivals 0 udp "$v4"
+	hookctl check
+}
+
 test_a_promoted_chain_runs_at_early_and_not_at_ingress()
 {
 	add_router "$1"
@@ -119,6 +196,9 @@ test_a_promoted_chain_stays_mandatory_required_or_disabled()
 	expect_passed ingress '1 1' 23,80
 	place ingress "$chain mandatory required"
 	expect_passed ingress '0 1' 23,80
+	place early 'nft disabled'
+	expect_passed ingress '0 1' 23,80
+	change early 'unplace nft' 'detach name all'
 	place ingress "$chain mandatory disabled"
 	expect_passed ingress '1 1' 23,80
 }
@@ -177,6 +257,14 @@ test_gro_gives_no_packet_the_flags_of_another()
 	expect_arrivals 1 count 8 tcp "$v4" size 500
 }
 
+test_flags_on_some_packets_leave_a_flow_in_order()
+{
+	add_router
+	ethtool -K eth0 rx-gro-list on
+	change early "attach name some filter 'ip[4:2] == 1' ok bypass tc"
+	expect_arrivals 8 count 8 udp "$v4"
+}
+
 test_points_are_listed_in_the_order_that_packets_meet_them()
 {
 	local point
@@ -188,7 +276,7 @@ test_points_are_listed_in_the_order_that_packets_meet_them()
 	expect "$(json 'map(.point)' show)" '["early","ingress","egress","xmit"]'
 }
 
-test_trace_and_check_know_a_promoted_chain()
+test_trace_check_and_metrics_know_a_promoted_chain()
 {
 	local tracer
 
@@ -204,6 +292,11 @@ test_trace_and_check_know_a_promoted_chain()
 	expect_match "$(<"$tmp/trace")" '*early*netdev/t/c*ingress*x*'
 	[[ $(<"$tmp/trace") != *disabled* ]] || fail "ingress shows the chain"
 	hookctl check
+	hookctl metrics >"$tmp/metrics"
+	expect_match "$(<"$tmp/metrics")" \
+		"*point=\"early\",kind=\"nft\",name=\"netdev/t/c\",verdict=\"cont\"} $(nft_runs c)"$'\n*'
+	expect_match "$(<"$tmp/metrics")" \
+		'*point="ingress",kind="nft",name="netdev/t/c",verdict="cont"} 0*'
 }
 
 test_tc_and_tcx_are_refused()
@@ -216,13 +309,22 @@ test_tc_and_tcx_are_refused()
 
 test_a_container_cannot_get_ahead_of_the_host()
 {
-	add_container
-	as_container nft 'table netdev t { chain c { type filter hook ingress device eth0 priority 0; }; }'
-	as_container hookctl place dev eth0 early nft
-	expect_listed early $chain eth0 peer0
+	local point
 
-	hookctl -n peer0 attach dev eth0 ingress name host filter 'udp port 23' drop
-	expect_listed early '' eth0 peer0
+	add_container
+	as_container nft -f - <<-END
+	table netdev t { chain c { type filter hook ingress device eth0 priority 0; }; }
+	table inet r { flowtable f { hook ingress priority 1; devices = { eth0 }; }; }
+	END
+	as_container hookctl place dev eth0 early nft
+	expect_listed early "$chain $flowtable" eth0 peer0
+
+	for point in ingress early; do
+		hookctl -n peer0 attach dev eth0 $point name host filter 'udp port 23' drop
+		look early eth0 peer0
+		expect "${listed#bpf:host}" '' "with the host's filter at $point"
+		hookctl -n peer0 detach dev eth0 $point name host
+	done
 
 	mkprog p
 	chmod 666 "$bpf/p"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A flowtable that is promoted to the early point.
+# modes: jit loop
 # shellcheck source=selftests/forward/lib.sh
 . "$(dirname "$0")/forward/lib.sh"
 
@@ -42,9 +43,9 @@ test_known_flows_are_forwarded_amid_a_flood()
 {
 	add_fast_router 'udp sport 20000-65535 accept'
 	open_flows udp "$v4"
-	expect_arrivals 256 count 256 udp from 10.0.8.0 to 10.1.0.1 port 20000 flows 999 spread turn 3 \
-		udp "$v4"
-	expect_taken '0 64'
+	expect_arrivals 256 count 256 udp from 10.0.8.0 to 10.1.0.1 port 20000 flows 999 spread \
+		turn 7 udp "$v4"
+	expect_taken '0 32'
 }
 
 test_a_device_without_napi_forwards_from_ingress()
@@ -112,6 +113,9 @@ test_vlans_and_bridges_on_the_way()
 		expect_arrivals 64 $protocol "$stream"
 		expect_taken '64 0'
 	done
+
+	# The first of these are looked at early, and the rest go straight to GRO.
+	expect_arrivals 64 tcp "$stream" size 500
 }
 
 test_conntrack_counts_the_packets()
@@ -248,6 +252,35 @@ test_the_driver_gets_lists()
 }
 variants test_the_driver_gets_lists '1 noqueue' '1 pfifo_fast' '1 pfifo limit 5' \
 	'64 tbf rate 1gbit burst 1m limit 200'
+
+# The tap has one queue, so all is for the first. These qdiscs take no lists.
+test_a_packet_that_is_not_held_keeps_its_transmit_queue()
+{
+	add_fast_router
+	ethtool -L eth1 tx 2
+	tc -b - <<-END
+	qdisc replace dev eth1 root handle 1: mq
+	qdisc replace dev eth1 parent 1:1 handle 10: tbf rate 1gbit burst 1m limit 100k
+	qdisc replace dev eth1 parent 1:2 handle 20: tbf rate 1gbit burst 1m limit 100k
+	END
+	open_flows udp "$v4" flows 8
+	expect_arrivals 64 udp "$v4" flows 8
+	expect_taken '64 0'
+	expect_match "$(tc -s qdisc show dev eth1 parent 1:1)" '* 88 pkt*'
+}
+
+test_two_hosts_get_about_a_thousand_esp_flows()
+{
+	local fast
+
+	add_fast_router
+	send_burst count 1200 esp "$v4" flows 1100
+	count_taken
+	expect_arrivals 1100 count 1100 esp "$v4" flows 1100
+	count_taken
+	fast=$((${taken/ /+}))
+	((fast > 900 && fast < 1024)) || fail "taken: $taken"
+}
 
 test_esp_is_forwarded_only_while_promoted_and_only_by_spi()
 {

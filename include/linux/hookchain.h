@@ -18,7 +18,8 @@ struct sk_buff;
  * Called with BH off, under RCU, on any number of CPUs at once.
  *
  * Return: the verdict. After HOOKCHAIN_VERDICT_TAKEN the callback owns @skb;
- * after any other, the pipeline does.
+ * after any other, the pipeline does. At early, call hookchain_divert() before
+ * sending the packet or a copy anywhere.
  */
 typedef enum hookchain_verdict hookchain_hookfn(void *priv, struct sk_buff *skb);
 
@@ -56,6 +57,8 @@ struct hookchain_hook {
 
 int hookchain_register(struct net_device *dev, const struct hookchain_hook *hook);
 void hookchain_unregister(const struct hookchain_hook *hook);
+
+bool hookchain_divert(struct sk_buff *skb);
 
 int hookchain_bypass_set(struct sk_buff *skb, u32 kinds, u32 scope);
 int hookchain_bypass_clear(struct sk_buff *skb, u32 kinds, u32 scope);

@@ -4,13 +4,14 @@
 #define _NET_HOOKCHAIN_EARLY_H
 
 #include <linux/hash.h>
+#include <linux/hookchain.h>
+#include <linux/if_vlan.h>
 #include <linux/ip.h>
 #include <linux/netdevice.h>
 #include <linux/netfilter.h>
+#include <linux/tcp.h>
 #include <linux/unaligned.h>
 #include <net/ipv6.h>
-
-struct hookchain_flowtable_ops;
 
 #ifdef CONFIG_HOOKCHAIN
 
@@ -32,11 +33,14 @@ struct hookchain_batch_queue {
  * @serial: tells one poll from the next
  * @arrival: the packet that is at the early point, on its way to GRO
  * @early: the last pipeline with a flowtable that the poll has met; till then @behind is moot
- * @sieve: that pipeline, if it is a flowtable alone and has let a packet go on
+ * @spared: a device whose packets have nothing to gain at early, for the rest of the poll
  * @ingress: the pipeline that the last packet came to, or stood to come to
  * @clear_to: the flowtable to which @early and @ingress leave the way clear, or NULL
+ * @may_gather: packets can be sent when the poll completes. A driver that does not use GRO
+ *	may then hold the lock that it takes to transmit.
  * @gathering: packets that are transmitted now may be held
  * @following: @behind is not empty
+ * @credit: how many more packets may go on from early before flowtables stop trying there
  * @count: how many packets are held
  * @nr_queues: for how many transmit queues
  * @queues: the packets, in order
@@ -47,11 +51,13 @@ struct hookchain_batch {
 	u64 serial;
 	const struct sk_buff *arrival;
 	const struct hookchain_pipeline *early;
-	const struct hookchain_pipeline *sieve;
+	const struct net_device *spared;
 	const struct hookchain_pipeline *ingress;
 	const void *clear_to;
+	bool may_gather;
 	bool gathering;
 	bool following;
+	unsigned int credit;
 	unsigned int count;
 	unsigned int nr_queues;
 	struct hookchain_batch_queue queues[HOOKCHAIN_BATCH_QUEUES];
@@ -72,6 +78,7 @@ DECLARE_PER_CPU(struct hookchain_batch, hookchain_batch);
 bool hookchain_early_clear_way(const struct sk_buff *skb, const void *flowtable);
 bool hookchain_early_has(const struct net_device *dev, const void *flowtable);
 void hookchain_flowtable_register(const struct hookchain_flowtable_ops *ops);
+bool hookchain_divert_frame(struct sk_buff *skb);
 
 void hookchain_batch_begin(struct napi_struct *napi);
 void hookchain_batch_end(void);
@@ -79,36 +86,81 @@ void hookchain_batch_flush(void);
 bool __hookchain_batch_hold(struct sk_buff *skb, struct netdev_queue *txq);
 void hookchain_batch_xmit(struct sk_buff *skb);
 
+/* If an entry is added meanwhile, such a packet has no stamp, and meets it before ingress. */
+static __always_inline bool hookchain_early_spares(const struct sk_buff *skb)
+{
+	return __this_cpu_read(hookchain_batch.spared) == skb->dev;
+}
+
 static __always_inline bool hookchain_early_wants(const struct sk_buff *skb)
 {
-	return hookchain_early_active() && skb && rcu_access_pointer(skb->dev->hookchain_early);
+	return hookchain_early_active() && skb && rcu_access_pointer(skb->dev->hookchain_early) &&
+	       !hookchain_early_spares(skb);
 }
 
-/* GRO would give both packets what the early point made of the first. */
-static __always_inline bool hookchain_early_differs(const struct sk_buff *a,
-						    const struct sk_buff *b)
+/* As hookchain_divert(). */
+static __always_inline bool hookchain_may_divert(struct sk_buff *skb)
 {
-	return hookchain_early_active() &&
-	       unlikely(a->hookchain_bypass != b->hookchain_bypass ||
-			(unlikely(a->mark != b->mark || a->priority != b->priority) &&
-			 a->hookchain_bypass));
+	return !hookchain_early_active() || hookchain_divert(skb);
 }
 
-/* A hash of the addresses, which all packets of a flow share, even fragments. The
- * data is at the network header. Packets with another header there all get 0.
- */
+static __always_inline bool hookchain_may_divert_frame(struct sk_buff *skb)
+{
+	return !hookchain_early_active() || hookchain_divert_frame(skb);
+}
+
+/* The IP header at the packet's data, or behind a VLAN tag there. At most one is not NULL. */
+struct hookchain_ip {
+	const struct iphdr *v4;
+	const struct ipv6hdr *v6;
+};
+
+static __always_inline struct hookchain_ip hookchain_early_ip(const struct sk_buff *skb)
+{
+	const struct vlan_hdr *tag = (const void *)skb->data;
+	unsigned int len = skb_headlen(skb);
+	__be16 protocol = skb->protocol;
+	const void *header = skb->data;
+
+	if (unlikely(protocol == htons(ETH_P_8021Q)) && len >= VLAN_HLEN) {
+		protocol = tag->h_vlan_encapsulated_proto;
+		header += VLAN_HLEN;
+		len -= VLAN_HLEN;
+	}
+
+	if (protocol == htons(ETH_P_IP) && len >= sizeof(struct iphdr))
+		return (struct hookchain_ip){ .v4 = header };
+	if (protocol == htons(ETH_P_IPV6) && len >= sizeof(struct ipv6hdr))
+		return (struct hookchain_ip){ .v6 = header };
+
+	return (struct hookchain_ip){};
+}
+
+/* A hash of the addresses, which all packets of a flow share, even fragments. Others get 0. */
 static __always_inline u32 hookchain_early_hosts(const struct sk_buff *skb)
 {
-	const struct ipv6hdr *ip6h = (const void *)skb->data;
-	const struct iphdr *iph = (const void *)skb->data;
+	struct hookchain_ip ip = hookchain_early_ip(skb);
 	u64 hosts = 0;
 
-	if (skb->protocol == htons(ETH_P_IP) && skb_headlen(skb) >= sizeof(*iph))
-		hosts = get_unaligned((const u64 *)&iph->addrs);
-	else if (skb->protocol == htons(ETH_P_IPV6) && skb_headlen(skb) >= sizeof(*ip6h))
-		hosts = (u64)ipv6_addr_hash(&ip6h->saddr) << 32 | ipv6_addr_hash(&ip6h->daddr);
+	if (ip.v4)
+		hosts = get_unaligned((const u64 *)&ip.v4->addrs);
+	else if (ip.v6)
+		hosts = (u64)ipv6_addr_hash(&ip.v6->saddr) << 32 | ipv6_addr_hash(&ip.v6->daddr);
 
 	return hash_64(hosts, 32);
+}
+
+/* Merged by GRO, these cost the stack and a driver with TSO less than they do in a list. */
+static __always_inline bool hookchain_early_is_bulk(const struct sk_buff *skb)
+{
+	struct hookchain_ip ip;
+
+	if (skb->len <= TCP_MSS_DEFAULT || netif_elide_gro(skb->dev))
+		return false;
+
+	ip = hookchain_early_ip(skb);
+
+	return ip.v4 ? ip.v4->protocol == IPPROTO_TCP : ip.v6 && ip.v6->nexthdr == IPPROTO_TCP;
 }
 
 static __always_inline unsigned int hookchain_hosts_bit(u32 hosts)
@@ -137,15 +189,6 @@ static __always_inline bool hookchain_early_may_take(const struct sk_buff *skb,
 	return likely(batch->clear_to == flowtable &&
 		      batch->ingress == rcu_access_pointer(skb->dev->hookchain_ingress)) ||
 	       hookchain_early_clear_way(skb, flowtable);
-}
-
-/* For the rest of the poll, every packet follows the others to ingress. */
-static inline void hookchain_early_give_up(void)
-{
-	struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
-
-	batch->following = true;
-	bitmap_fill(batch->behind, HOOKCHAIN_BATCH_HOSTS);
 }
 
 /* Whether nothing on @dev looks at a packet, or wants its route, before it is held. */
@@ -185,9 +228,14 @@ static inline bool hookchain_early_wants(const struct sk_buff *skb)
 	return false;
 }
 
-static inline bool hookchain_early_differs(const struct sk_buff *a, const struct sk_buff *b)
+static inline bool hookchain_may_divert(struct sk_buff *skb)
 {
-	return false;
+	return true;
+}
+
+static inline bool hookchain_may_divert_frame(struct sk_buff *skb)
+{
+	return true;
 }
 
 static inline bool hookchain_batch_hold(struct sk_buff *skb, struct netdev_queue *txq)
@@ -199,7 +247,6 @@ static inline void hookchain_batch_begin(struct napi_struct *napi) {}
 static inline void hookchain_batch_end(void) {}
 static inline void hookchain_batch_yield(void) {}
 static inline void hookchain_batch_complete(const struct napi_struct *napi) {}
-static inline void hookchain_flowtable_register(const struct hookchain_flowtable_ops *ops) {}
 
 #endif /* CONFIG_HOOKCHAIN */
 #endif /* _NET_HOOKCHAIN_EARLY_H */

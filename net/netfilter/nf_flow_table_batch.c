@@ -21,11 +21,6 @@
 #define NF_FLOW_PASSED_SIZE	BIT(NF_FLOW_PASSED_BITS)
 #define NF_FLOW_PASSED_MAX	(NF_FLOW_PASSED_SIZE * 3 / 4)
 
-/* A packet that the early hook misses is looked up again at ingress. So that a flood
- * cannot double the work, it gives up for the poll when misses lead hits by this many.
- */
-#define NF_FLOW_EARLY_CREDIT	3
-
 /* A flow that was found. It can be used only in the poll that found it. */
 struct nf_flow_known {
 	u64 serial;
@@ -42,7 +37,6 @@ struct nf_flow_known {
  * struct nf_flow_poll - what a CPU has learnt during one NAPI poll
  * @batch_serial: hookchain's number for that poll
  * @serial: our own, which also counts the packets between polls
- * @credit: how many more misses the early hook can afford
  * @nr_passed: how many of @passed are in use
  * @passed_used: which of @passed are
  * @known: a cache of flows that were found
@@ -52,7 +46,6 @@ struct nf_flow_known {
 struct nf_flow_poll {
 	u64 batch_serial;
 	u64 serial;
-	int credit;
 	unsigned int nr_passed;
 	DECLARE_BITMAP(passed_used, NF_FLOW_PASSED_SIZE);
 	struct nf_flow_known known[BIT(NF_FLOW_KNOWN_BITS)];
@@ -66,18 +59,18 @@ struct nf_flow_packet {
 	u32 hash;
 };
 
-static DEFINE_PER_CPU(struct nf_flow_poll, nf_flow_poll);
+/* Too large for the area that all modules share for their static per-CPU data. */
+static struct nf_flow_poll __percpu *nf_flow_polls __read_mostly;
 
 /* Outside a poll, nothing is remembered from one packet to the next. */
 static __always_inline struct nf_flow_poll *nf_flow_poll_get(void)
 {
-	struct nf_flow_poll *poll = this_cpu_ptr(&nf_flow_poll);
+	struct nf_flow_poll *poll = this_cpu_ptr(nf_flow_polls);
 	u64 serial = __this_cpu_read(hookchain_batch.serial);
 
 	if (unlikely(poll->batch_serial != serial || !__this_cpu_read(hookchain_batch.napi))) {
 		poll->batch_serial = serial;
 		poll->serial++;
-		poll->credit = NF_FLOW_EARLY_CREDIT;
 		poll->nr_passed = 0;
 		bitmap_zero(poll->passed_used, NF_FLOW_PASSED_SIZE);
 	}
@@ -255,7 +248,7 @@ static __always_inline unsigned int nf_flow_gather(const struct nf_flow_known *k
 			hookchain_batch_yield();
 	}
 
-	__this_cpu_write(hookchain_batch.gathering, !!__this_cpu_read(hookchain_batch.napi));
+	__this_cpu_write(hookchain_batch.gathering, __this_cpu_read(hookchain_batch.may_gather));
 	verdict = nf_flow_xmit(known, neigh, skb, state);
 	__this_cpu_write(hookchain_batch.gathering, nested);
 
@@ -289,37 +282,18 @@ nf_flow_forward(struct nf_flow_poll *poll, struct nf_flowtable *table,
 	return ret ? NF_DROP : NF_ACCEPT;
 }
 
-/* Merged by GRO, these cost the stack and a driver with TSO less than they do in a list. */
-static __always_inline bool nf_flow_is_bulk(const struct nf_flow_packet *packet,
-					    const struct sk_buff *skb)
-{
-	return packet->tuple->l4proto == IPPROTO_TCP && skb->len > TCP_MSS_DEFAULT &&
-	       !netif_elide_gro(skb->dev);
-}
-
 static __flatten unsigned int nf_flow_early_hook(void *table, struct sk_buff *skb,
 						 const struct nf_hook_state *state)
 {
 	struct flow_offload_tuple tuple __uninitialized;
 	struct nf_flow_packet packet = { .tuple = &tuple };
 	u32 hosts = hookchain_early_hosts(skb);
-	unsigned int verdict = NF_ACCEPT;
-	struct nf_flow_poll *poll;
 
-	if (!hookchain_early_may_take(skb, table, hosts) ||
+	if (!hookchain_early_may_take(skb, table, hosts) || hookchain_early_is_bulk(skb) ||
 	    !nf_flow_parse(&packet, table, skb, hosts))
 		return NF_ACCEPT;
 
-	poll = nf_flow_poll_get();
-	if (!nf_flow_is_bulk(&packet, skb))
-		verdict = nf_flow_forward(poll, table, &packet, skb, state);
-
-	if (likely(verdict != NF_ACCEPT))
-		poll->credit++;
-	else if (!--poll->credit)
-		hookchain_early_give_up();
-
-	return verdict;
+	return nf_flow_forward(nf_flow_poll_get(), table, &packet, skb, state);
 }
 
 /* Whether a packet that shows no ports may still be part of a flow. */
@@ -372,7 +346,24 @@ static __flatten unsigned int nf_flow_ingress_hook(void *table, struct sk_buff *
 	return verdict;
 }
 
-const struct hookchain_flowtable_ops nf_flow_batch_ops = {
+static const struct hookchain_flowtable_ops nf_flow_batch_ops = {
 	.early		= nf_flow_early_hook,
 	.ingress	= nf_flow_ingress_hook,
 };
+
+int __init nf_flow_batch_init(void)
+{
+	nf_flow_polls = alloc_percpu(struct nf_flow_poll);
+	if (!nf_flow_polls)
+		return -ENOMEM;
+
+	hookchain_flowtable_register(&nf_flow_batch_ops);
+
+	return 0;
+}
+
+void nf_flow_batch_exit(void)
+{
+	hookchain_flowtable_register(NULL);
+	free_percpu(nf_flow_polls);
+}

@@ -18,7 +18,9 @@ static __always_inline void nf_flow_key_clear(void *key)
 {
 	size_t i;
 
+#if defined(CONFIG_CC_IS_CLANG) || CONFIG_GCC_VERSION >= 80000
 #pragma GCC unroll 16
+#endif
 	for (i = 0; i <= NF_FLOW_KEY_WORDS; i++)
 		((unsigned long *)key)[i] = 0;
 }
@@ -28,7 +30,9 @@ static __always_inline bool nf_flow_key_equal(const void *a, const void *b)
 	unsigned long differs = 0;
 	size_t i;
 
+#if defined(CONFIG_CC_IS_CLANG) || CONFIG_GCC_VERSION >= 80000
 #pragma GCC unroll 16
+#endif
 	for (i = 0; i < NF_FLOW_KEY_WORDS; i++)
 		differs |= ((const unsigned long *)a)[i] ^ ((const unsigned long *)b)[i];
 
@@ -36,28 +40,40 @@ static __always_inline bool nf_flow_key_equal(const void *a, const void *b)
 				   NF_FLOW_KEY_LEN - NF_FLOW_KEY_TAIL);
 }
 
-/* Most of a key is zero, or the same for all flows. Senders can choose the words that
- * are hashed whole. The rest is the router's own choice, and is folded together.
+/* jhash of the key's whole words, less those that are zero for IPv4. That leaves out only
+ * the type of the inner encapsulation, which cannot tell more than three flows apart.
  */
 static __always_inline u32 nf_flow_key_hash(const struct flow_offload_tuple *key, u32 seed)
 {
-	u32 ports = (__force u32)key->src_port << 16 | (__force u32)key->dst_port;
-	u32 rest = __hash_32(key->encap[0].id << 16 | key->encap[1].id) + (key->iifidx << 8) +
-		   key->l4proto;
+	const u32 *words = (const u32 *)key;
 
-	if (key->l3proto == NFPROTO_IPV4)
-		return jhash_3words((__force u32)key->src_v4.s_addr,
-				    (__force u32)key->dst_v4.s_addr, ports, seed + rest);
+	BUILD_BUG_ON(offsetof(struct flow_offload_tuple, src_port) != 8 * sizeof(u32));
+	BUILD_BUG_ON(NF_FLOW_KEY_LEN != 12 * sizeof(u32) + sizeof(key->encap[1].proto));
 
-	BUILD_BUG_ON(offsetofend(struct flow_offload_tuple, dst_port) != 9 * sizeof(u32));
+	if (key->l3proto == NFPROTO_IPV4) {
+		const u32 used[] = { words[0], words[4], words[8], words[9], words[10], words[11] };
 
-	return jhash2((const u32 *)key, 9, seed + rest);
+		return jhash2(used, ARRAY_SIZE(used), seed);
+	}
+
+	return jhash2(words, 12, seed);
 }
 
-/* nf_flow_table_batch.c */
-extern const struct hookchain_flowtable_ops nf_flow_batch_ops;
+/* nf_flow_table_batch.c and nf_flow_table_esp.c */
+#ifdef CONFIG_HOOKCHAIN
+int nf_flow_batch_init(void);
+void nf_flow_batch_exit(void);
+void nf_flow_esp_uncount(const struct flow_offload *flow);
+#else
+static inline int nf_flow_batch_init(void)
+{
+	return 0;
+}
 
-/* nf_flow_table_esp.c */
+static inline void nf_flow_batch_exit(void) {}
+static inline void nf_flow_esp_uncount(const struct flow_offload *flow) {}
+#endif
+
 bool nf_flow_esp_is_wanted(const struct nft_pktinfo *pkt, struct nft_flowtable *flowtable,
 			   const struct nf_conn *ct, struct flow_ports *spi);
 bool nf_flow_esp_add(struct nf_flowtable *flow_table, struct nf_conn *ct,

@@ -12,6 +12,10 @@
 
 #include "nf_flow_table_batch.h"
 
+#define NF_FLOW_ESP_PER_ENTRY	1024
+
+static atomic_t nf_flow_esp_count;
+
 /* Keep the entry for as long as it would stay if conntrack saw the packets. */
 void nf_flow_esp_refresh(struct nf_conn *ct)
 {
@@ -32,12 +36,22 @@ static bool nf_flow_is_promoted_below(struct nft_flowtable *flowtable, struct ne
 	return false;
 }
 
-/* Other flows each have a conntrack entry, which limits their number. Senders choose SPIs. */
-static bool nf_flow_table_is_full(const struct nf_flowtable *flow_table)
+/* Other flows each have a conntrack entry to themselves, which limits their number.
+ * Senders choose SPIs. Each flow holds a reference to its entry.
+ */
+static bool nf_flow_esp_has_room(const struct nf_conn *ct)
 {
 	unsigned int limit = READ_ONCE(nf_conntrack_max);
 
-	return limit && atomic_read(&flow_table->rhashtable.nelems) / FLOW_OFFLOAD_DIR_MAX >= limit;
+	return refcount_read(&ct->ct_general.use) < NF_FLOW_ESP_PER_ENTRY &&
+	       (!limit || atomic_read(&nf_flow_esp_count) < limit);
+}
+
+/* For any flow that is being freed. */
+void nf_flow_esp_uncount(const struct flow_offload *flow)
+{
+	if (nf_ct_protonum(flow->ct) == IPPROTO_ESP)
+		atomic_dec(&nf_flow_esp_count);
 }
 
 /* Whether a packet of @ct is one to make a flow from. If so, @spi is set. */
@@ -49,8 +63,8 @@ bool nf_flow_esp_is_wanted(const struct nft_pktinfo *pkt, struct nft_flowtable *
 		return false;
 
 	return nf_ct_is_confirmed(ct) && !nf_ct_ext_exist(ct, NF_CT_EXT_HELPER) &&
+	       !(ct->status & IPS_NAT_CLASH) && nf_flow_esp_has_room(ct) &&
 	       !nf_flowtable_hw_offload(&flowtable->data) &&
-	       !nf_flow_table_is_full(&flowtable->data) &&
 	       nf_flow_is_promoted_below(flowtable, pkt->state->in) &&
 	       !skb_copy_bits(pkt->skb, nft_thoff(pkt), spi, sizeof(*spi));
 }
@@ -84,6 +98,7 @@ bool nf_flow_esp_add(struct nf_flowtable *flow_table, struct nf_conn *ct,
 		return false;
 	}
 
+	atomic_inc(&nf_flow_esp_count);
 	flow_offload_route_init(flow, route);
 	nf_flow_esp_set_spi(flow, dir, spi);
 	if (flow_offload_lookup(flow_table, &flow->tuplehash[dir].tuple) ||

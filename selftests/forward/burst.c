@@ -59,7 +59,7 @@ static bool forever, await_all;
 static int tap, listener = -1;
 static unsigned long sent;
 static struct tally tally;
-static volatile sig_atomic_t stopped;
+static sig_atomic_t stopped;
 
 static const char *take(char ***words)
 {
@@ -185,7 +185,7 @@ static void send_next(void)
 
 static void receive(void)
 {
-	static uint8_t packet[MAX_FRAME];
+	static __u8 packet[MAX_FRAME];
 	ssize_t len;
 
 	while (listener >= 0 && (len = recv(listener, packet, sizeof(packet), MSG_DONTWAIT)) >= 0)

@@ -21,13 +21,13 @@ struct stream {
 
 /* The last bytes of every packet. */
 struct trailer {
-	uint16_t magic, flow;
-	uint32_t number;
+	__u16 magic, flow;
+	__u32 number;
 };
 
 struct frame {
 	struct virtio_net_hdr vnet;
-	uint8_t data[MAX_FRAME];
+	__u8 data[MAX_FRAME];
 	unsigned int len, link_len;
 };
 
@@ -37,9 +37,9 @@ struct tally {
 };
 
 /* frame.c */
-void frame_build(struct frame *frame, struct stream *stream, uint32_t number);
+void frame_build(struct frame *frame, struct stream *stream, __u32 number);
 void frame_split(struct frame *frame, struct frame *rest);
-void packet_check(const uint8_t *packet, unsigned int len, struct tally *tally);
+void packet_check(const __u8 *packet, unsigned int len, struct tally *tally);
 
 /* tap.c */
 void tap_attach(int fd, const char *dev, const char *mode);

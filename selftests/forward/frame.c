@@ -19,12 +19,12 @@
 /* The parts of a packet that its transport checksum covers. */
 struct view {
 	int family, protocol, ttl;
-	const uint8_t *addresses, *transport;
+	const __u8 *addresses, *transport;
 	unsigned int address_len, transport_len;
 	bool fragment, incomplete;
 };
 
-static uint16_t sum(const uint8_t *data, unsigned int len, uint32_t total)
+static __u16 sum(const __u8 *data, unsigned int len, __u32 total)
 {
 	for (unsigned int i = 0; i < len; i++)
 		total += i % 2 ? data[i] : data[i] << 8;
@@ -33,18 +33,18 @@ static uint16_t sum(const uint8_t *data, unsigned int len, uint32_t total)
 	return total;
 }
 
-static void put16(uint8_t *at, unsigned int value)
+static void put16(__u8 *at, unsigned int value)
 {
 	at[0] = value >> 8;
 	at[1] = value;
 }
 
-static unsigned int get16(const uint8_t *at)
+static unsigned int get16(const __u8 *at)
 {
 	return at[0] << 8 | at[1];
 }
 
-static struct view view_of(const uint8_t *packet, unsigned int len)
+static struct view view_of(const __u8 *packet, unsigned int len)
 {
 	bool v4 = packet[0] >> 4 == IPVERSION;
 	unsigned int header = v4 ? sizeof(struct ip) : sizeof(struct ip6_hdr);
@@ -66,12 +66,12 @@ static struct view view_of(const uint8_t *packet, unsigned int len)
 	};
 }
 
-static uint16_t pseudo_sum(const struct view *view)
+static __u16 pseudo_sum(const struct view *view)
 {
 	return sum(view->addresses, 2 * view->address_len, view->protocol + view->transport_len);
 }
 
-static void seal_ipv4(uint8_t *packet, unsigned int len, unsigned int offset)
+static void seal_ipv4(__u8 *packet, unsigned int len, unsigned int offset)
 {
 	put16(packet + offsetof(struct ip, ip_len), len);
 	put16(packet + offsetof(struct ip, ip_off), offset);
@@ -79,10 +79,10 @@ static void seal_ipv4(uint8_t *packet, unsigned int len, unsigned int offset)
 	put16(packet + offsetof(struct ip, ip_sum), ~sum(packet, sizeof(struct ip), 0));
 }
 
-static unsigned int put_link(uint8_t *data, const struct stream *stream)
+static unsigned int put_link(__u8 *data, const struct stream *stream)
 {
-	static const uint8_t addresses[] = { 2, 0, 10, 0, 0, 1, 2, 0, 10, 0, 0, 2 };
-	uint8_t *at = mempcpy(data, addresses, sizeof(addresses));
+	static const __u8 addresses[] = { 2, 0, 10, 0, 0, 1, 2, 0, 10, 0, 0, 2 };
+	__u8 *at = mempcpy(data, addresses, sizeof(addresses));
 
 	if (stream->vlan) {
 		put16(at, ETHERTYPE_VLAN);
@@ -93,7 +93,7 @@ static unsigned int put_link(uint8_t *data, const struct stream *stream)
 	return at + 2 - data;
 }
 
-static void put_network(uint8_t *packet, const struct stream *stream, unsigned int flow,
+static void put_network(__u8 *packet, const struct stream *stream, unsigned int flow,
 			unsigned int nth)
 {
 	const struct ip6_hdr v6 = {
@@ -106,8 +106,8 @@ static void put_network(uint8_t *packet, const struct stream *stream, unsigned i
 	};
 	bool is_v4 = stream->family == AF_INET;
 	size_t len = is_v4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
-	uint8_t *end = is_v4 ? mempcpy(packet, &v4, sizeof(v4)) : mempcpy(packet, &v6, sizeof(v6));
-	uint8_t *client = end - (stream->reply ? 1 : 2) * len;
+	__u8 *end = is_v4 ? mempcpy(packet, &v4, sizeof(v4)) : mempcpy(packet, &v6, sizeof(v6));
+	__u8 *client = end - (stream->reply ? 1 : 2) * len;
 
 	memcpy(client, &stream->from, len);
 	memcpy(end - (stream->reply ? 2 : 1) * len, &stream->to, len);
@@ -118,10 +118,10 @@ static void put_network(uint8_t *packet, const struct stream *stream, unsigned i
 }
 
 /* Returns where in the header its checksum is, or 0. */
-static unsigned int put_transport(uint8_t *at, unsigned int len, const struct stream *stream,
+static unsigned int put_transport(__u8 *at, unsigned int len, const struct stream *stream,
 				  unsigned int flow, unsigned int nth)
 {
-	uint16_t client = htons(stream->port + flow), server = htons(SERVER_PORT);
+	__u16 client = htons(stream->port + flow), server = htons(SERVER_PORT);
 	const struct udphdr udp = {
 		.source = stream->reply ? server : client, .dest = stream->reply ? client : server,
 		.len = htons(len),
@@ -130,7 +130,7 @@ static unsigned int put_transport(uint8_t *at, unsigned int len, const struct st
 		.source = udp.source, .dest = udp.dest, .seq = htonl(nth * (len - sizeof(tcp))),
 		.doff = sizeof(tcp) / 4, .ack = 1, .fin = stream->fin, .window = UINT16_MAX,
 	};
-	const uint32_t esp[] = { htonl(stream->port + flow), htonl(nth) };
+	const __u32 esp[] = { htonl(stream->port + flow), htonl(nth) };
 
 	switch (stream->protocol) {
 	case IPPROTO_UDP:
@@ -146,14 +146,14 @@ static unsigned int put_transport(uint8_t *at, unsigned int len, const struct st
 }
 
 /* The stream's next packet. Its payload is whatever the frame held, and then the trailer. */
-void frame_build(struct frame *frame, struct stream *stream, uint32_t number)
+void frame_build(struct frame *frame, struct stream *stream, __u32 number)
 {
 	unsigned int group = stream->sent / stream->repeat, flow = group % stream->flows;
 	unsigned int nth = group / stream->flows * stream->repeat + stream->sent % stream->repeat;
 	const struct trailer trailer = { TRAILER_MAGIC, stream->port + flow, number };
 	unsigned int check;
 	struct view view;
-	uint8_t *packet, *at;
+	__u8 *packet, *at;
 
 	stream->sent++;
 	frame->vnet = (struct virtio_net_hdr){};
@@ -177,7 +177,7 @@ void frame_build(struct frame *frame, struct stream *stream, uint32_t number)
 			.csum_offset = check,
 		};
 	else
-		put16(at + check, (uint16_t)~sum(at, view.transport_len, 0) ?: UINT16_MAX);
+		put16(at + check, (__u16)~sum(at, view.transport_len, 0) ?: UINT16_MAX);
 }
 
 /* Make two fragments of an IPv4 packet. */
@@ -194,7 +194,7 @@ void frame_split(struct frame *frame, struct frame *rest)
 	seal_ipv4(frame->data + frame->link_len, frame->len - frame->link_len, IP_MF);
 }
 
-static bool is_intact(const uint8_t *packet, const struct view *view)
+static bool is_intact(const __u8 *packet, const struct view *view)
 {
 	if (view->family == AF_INET && sum(packet, sizeof(struct ip), 0) != UINT16_MAX)
 		return false;
@@ -214,9 +214,9 @@ static void describe(const struct view *view, char *text, size_t size)
 }
 
 /* Of a fragmented packet, only the last part counts. */
-void packet_check(const uint8_t *packet, unsigned int len, struct tally *tally)
+void packet_check(const __u8 *packet, unsigned int len, struct tally *tally)
 {
-	static uint32_t latest[UINT16_MAX + 1];
+	static __u32 latest[UINT16_MAX + 1];
 	struct trailer trailer;
 	struct view view;
 

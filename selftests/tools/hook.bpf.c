@@ -122,6 +122,8 @@ int hook(struct __sk_buff *skb)
 		bpf_redirect_peer(config->ifindex, 0);
 	else if (config->target == TO_NEIGHBOUR)
 		bpf_redirect_neigh(config->ifindex, NULL, 0, 0);
+	else if (config->target == TO_EGRESS_AS_CLONE)
+		bpf_clone_redirect(skb, config->ifindex, 0);
 	else if (config->target)
 		bpf_redirect(config->ifindex, config->target == TO_INGRESS ? BPF_F_INGRESS : 0);
 	return code;

@@ -5,7 +5,7 @@
 
 #include <linux/bpf.h>
 
-enum hook_target { TO_NOWHERE, TO_EGRESS, TO_INGRESS, TO_PEER, TO_NEIGHBOUR };
+enum hook_target { TO_NOWHERE, TO_EGRESS, TO_INGRESS, TO_PEER, TO_NEIGHBOUR, TO_EGRESS_AS_CLONE };
 
 enum hook_edit { EDIT_NOTHING, EDIT_GROW, EDIT_PUSH_VLAN, EDIT_POP_VLAN };
 

@@ -7,7 +7,7 @@
  *
  *	cont | ok | drop | stolen | pipe | NUMBER
  *				return this code
- *	redirect DEV | redirect-ingress DEV | redirect-peer DEV | redirect-neigh DEV
+ *	redirect DEV | redirect-ingress DEV | redirect-peer DEV | redirect-neigh DEV | clone DEV
  *				call the helper, and return redirect unless a code follows
  *	action			load it as sched_act, for "action bpf"
  *	netkit DEV		also attach it inside the peer of this netkit device
@@ -66,7 +66,7 @@ static void parse_digit(struct hook_config *config, char **rest)
 static void parse_word(struct hook_config *config, const char *word, char **rest)
 {
 	int target = word_find(word, WORDS("redirect", "redirect-ingress", "redirect-peer",
-					   "redirect-neigh"));
+					   "redirect-neigh", "clone"));
 
 	if (target >= 0) {
 		config->verdict = TC_ACT_REDIRECT;

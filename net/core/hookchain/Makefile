@@ -7,8 +7,8 @@ obj-y += hookchain.o
 hookchain-y := main.o
 hookchain-$(CONFIG_HOOKCHAIN_BRNF) += brnf.o
 
-hookchain-y += $(addprefix packet/, run.o batch.o bypass.o direct.o early.o filter.o frame.o \
-	xdp.o xmit.o)
+hookchain-y += $(addprefix packet/, run.o batch.o bypass.o direct.o divert.o early.o filter.o \
+	frame.o xdp.o xmit.o)
 
 hookchain-y += $(addprefix control/, change.o device.o drain.o entry.o fault.o guard.o line.o \
 	order.o pipeline.o point.o quota.o standing.o stats.o terms.o upkeep.o)

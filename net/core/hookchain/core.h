@@ -202,7 +202,6 @@ struct hookchain_layout {
  * @upkeep: queued for upkeep.c
  * @stale: @pipeline could not be rebuilt
  * @incomplete: and lacks entries that should run
- * @last_tag: the tag last given to an entry
  * @change: what the open change does to it
  */
 struct hookchain_point {
@@ -219,7 +218,6 @@ struct hookchain_point {
 	struct list_head upkeep;
 	bool stale;
 	bool incomplete;
-	u8 last_tag;
 	struct {
 		struct list_head node;
 		enum hookchain_need {
@@ -241,6 +239,7 @@ struct hookchain_dev {
 	struct hookchain_quota *quota;	/* that @weight counts in */
 	u64 weight;
 	u16 stamp;	/* that of the latest early pipeline */
+	u8 last_tag;	/* the tag last given to an entry */
 	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
 	bool had_xdp;	/* an XDP program has been attached */
 	bool diverts_xdp_tx;

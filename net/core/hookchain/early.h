@@ -5,27 +5,25 @@
 
 #include <net/hookchain_early.h>
 
-#include "pipeline.h"
+#include "hooks.h"
 
 #ifdef CONFIG_HOOKCHAIN
 
 /* net/core/dev.c */
 int dev_xmit_skb(struct sk_buff *skb, struct Qdisc *q, struct netdev_queue *txq);
 
+/* divert.c: the early pipeline that this CPU is in, or NULL. */
+DECLARE_PER_CPU(const struct hookchain_pipeline *, hookchain_early_running);
+
 /* early.c */
-bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb,
-			  const struct hookchain_pipeline *early);
+bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb);
 enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
 					     const struct hookchain_pipeline *early);
 
-/* @early is a flowtable alone, which leaves the packet as it is. */
-static __always_inline bool hookchain_early_pass(struct sk_buff *skb,
-						 const struct hookchain_pipeline *early)
+static __always_inline const struct hookchain_pipeline *
+hookchain_early_swap(const struct hookchain_pipeline *running)
 {
-	hookchain_slot_count_end(early->slots, HOOKCHAIN_VERDICT_CONT);
-	skb->hookchain_bypass = early->stamp;
-
-	return true;
+	return __this_cpu_xchg(hookchain_early_running, running);
 }
 
 /**
@@ -37,18 +35,7 @@ static __always_inline bool hookchain_early_pass(struct sk_buff *skb,
  */
 static __always_inline bool hookchain_early_receive(struct napi_struct *napi, struct sk_buff *skb)
 {
-	const struct hookchain_pipeline *early = rcu_dereference_bh(skb->dev->hookchain_early);
-	const struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
-	u32 hosts;
-
-	/* Most of what a flowtable leaves alone, it leaves for following other packets. */
-	if (early == batch->sieve && early && !skb->hookchain_bypass) {
-		hosts = hookchain_early_hosts(skb);
-		if (hosts && test_bit(hookchain_hosts_bit(hosts), batch->behind))
-			return hookchain_early_pass(skb, early);
-	}
-
-	return hookchain_early_meet(napi, skb, early);
+	return likely(hookchain_early_spares(skb)) || hookchain_early_meet(napi, skb);
 }
 
 /**
@@ -57,7 +44,9 @@ static __always_inline bool hookchain_early_receive(struct napi_struct *napi, st
  * @ingress: what the caller has just read from the device
  *
  * That is so if the packet did not come by way of GRO, or if a chain has been
- * promoted since it did. Otherwise the packet loses its stamp.
+ * promoted since it did. Otherwise the packet loses its stamp. A flowtable alone
+ * is never due, since it runs at ingress too. Nor is anything while @ingress is
+ * closed: it might open just after the packet has passed a chain with no rules yet.
  *
  * Return: the pipeline, or NULL.
  */
@@ -70,7 +59,8 @@ hookchain_early_due(struct sk_buff *skb, const struct hookchain_pipeline *ingres
 	/* A chain joins early before it leaves ingress: hookchain_promote_derive(). */
 	smp_rmb();
 	early = rcu_dereference_bh(skb->dev->hookchain_early);
-	if (early && (!stamp || stamp != early->stamp))
+	if (early && !early->only_forwards && (!stamp || stamp != early->stamp) &&
+	    ingress != &hookchain_closed)
 		return early;
 	/* And is back at ingress before it leaves early: hookchain_promote_hand_back(). */
 	smp_rmb();
@@ -88,6 +78,24 @@ hookchain_early_due(struct sk_buff *skb, const struct hookchain_pipeline *ingres
 	return NULL;
 }
 
+/* The ingress pipeline or NULL, and in @early one that comes first. */
+static __always_inline const struct hookchain_pipeline *
+hookchain_receive_pipelines(struct sk_buff *skb, const struct hookchain_pipeline **early)
+{
+	const struct hookchain_pipeline *ingress;
+
+	/* The early point holds this key too. */
+	*early = NULL;
+	if (!hookchain_ingress_active())
+		return NULL;
+
+	ingress = hookchain_ingress_pipeline(skb);
+	if (hookchain_early_active())
+		*early = hookchain_early_due(skb, ingress);
+
+	return ingress;
+}
+
 #else
 
 static inline bool hookchain_early_receive(struct napi_struct *napi, struct sk_buff *skb)
@@ -102,8 +110,10 @@ static inline enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
 }
 
 static inline const struct hookchain_pipeline *
-hookchain_early_due(struct sk_buff *skb, const struct hookchain_pipeline *ingress)
+hookchain_receive_pipelines(struct sk_buff *skb, const struct hookchain_pipeline **early)
 {
+	*early = NULL;
+
 	return NULL;
 }
 

@@ -14,6 +14,10 @@
 #ifdef CONFIG_HOOKCHAIN
 
 DECLARE_STATIC_KEY_FALSE(hookchain_ingress_key);
+#define hookchain_ingress_active() static_branch_unlikely(&hookchain_ingress_key)
+
+/* divert.c */
+enum hookchain_fate hookchain_ingress_from_ifb(struct sk_buff *skb);
 
 static __always_inline bpf_func_t hookchain_code(const struct hookchain_pipeline *pipeline)
 {
@@ -66,9 +70,6 @@ hookchain_run(struct sk_buff *skb, const struct hookchain_pipeline *pipeline)
 static __always_inline const struct hookchain_pipeline *
 hookchain_ingress_pipeline(struct sk_buff *skb)
 {
-	if (!static_branch_unlikely(&hookchain_ingress_key))
-		return NULL;
-
 	if (static_branch_unlikely(&hookchain_bypass_key) && unlikely(skb->hookchain_bypass))
 		hookchain_bypass_receive(skb);
 
@@ -87,20 +88,6 @@ hookchain_ingress(struct sk_buff *skb, const struct hookchain_pipeline *pipeline
 	hookchain_skb_prepare(skb, true);
 
 	return hookchain_run(skb, pipeline);
-}
-
-static __always_inline enum hookchain_fate hookchain_ingress_from_ifb(struct sk_buff *skb)
-{
-	const struct hookchain_pipeline *pipeline;
-
-	skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
-	pipeline = hookchain_ingress_pipeline(skb);
-	if (!pipeline)
-		return HOOKCHAIN_FATE_PASSED;
-
-	hookchain_skb_prepare(skb, true);
-
-	return hookchain_run_skipping(skb, pipeline, HOOKCHAIN_PATH_IFB, true);
 }
 
 /* A packet that ifb hands back skips only nft here, like a redirected one. Its

@@ -169,7 +169,8 @@ struct hookchain_slot {
  * @has_tc: one of them is tc, whose actions may choose the transmit queue
  * @stamp: what an early pipeline gives the packets that pass it; 0 at other points
  * @forwards: one of them is a promoted flowtable
- * @guards: one of them is not skipped on any path
+ * @only_forwards: and there is no other
+ * @guards: one of them is not skipped on any path; may become true
  * @only_xdp: all of them are XDP programs
  * @only_reads: and none of those writes
  * @needs_frames: an XDP program among them takes only whole, linear frames
@@ -187,6 +188,7 @@ struct hookchain_pipeline {
 	bool has_tc;
 	u16 stamp;
 	bool forwards;
+	bool only_forwards;
 	bool guards;
 	bool only_xdp;
 	bool only_reads;
@@ -271,7 +273,7 @@ static __always_inline void hookchain_slot_count_end(const struct hookchain_slot
 
 static inline bool hookchain_pipeline_guards(const struct hookchain_pipeline *pipeline)
 {
-	return pipeline && pipeline->guards;
+	return pipeline && READ_ONCE(pipeline->guards);
 }
 
 static inline bool hookchain_dev_is_ether(const struct net_device *dev)
@@ -334,6 +336,8 @@ enum hookchain_fate hookchain_redirect_ingress(struct sk_buff *skb);
 enum hookchain_fate hookchain_redirect_egress(struct sk_buff *skb);
 enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain_pipeline *pipeline,
 				     struct hookchain_run *run, unsigned int stop);
+unsigned int hookchain_find_tag(const struct sk_buff *skb,
+				const struct hookchain_pipeline *pipeline);
 enum hookchain_fate hookchain_run_skipping(struct sk_buff *skb,
 					   const struct hookchain_pipeline *pipeline,
 					   enum hookchain_path path, bool from_ifb);

@@ -31,12 +31,12 @@ static void check(const struct hc_pipeline *pipelines, const struct hc_pipeline 
 	for (const struct hc_pipeline *p = pipelines; p; p = p->next)
 		note_matches(p);
 
-	for (const struct hc_pipeline *p = pipelines; p; p = p->next) {
+	for (const struct hc_pipeline *p = pipelines, *last = NULL; p; last = p, p = p->next) {
 		struct view *view = view_new(p);
 
 		find_unreached(view);
 		check_placements(p, standing);
-		check_order(view, redirects_skip_nft);
+		check_order(view, last, redirects_skip_nft);
 		check_copies(view);
 		check_outside(view);
 	}

@@ -12,7 +12,7 @@ bool is_first_time(char *key);
 /* The checks: order.c, check_copies.c, check_outside.c and check_placements.c */
 
 bool redirects_may_skip_nft(const struct hc_pipeline *pipelines);
-void check_order(struct view *view, bool redirects_skip_nft);
+void check_order(struct view *view, const struct hc_pipeline *previous, bool redirects_skip_nft);
 void check_copies(struct view *view);
 bool are_copies(const struct hc_entry *a, const struct hc_entry *b);
 void check_outside(struct view *view);

@@ -9,6 +9,7 @@
 /* The first entries, of those so far, that do each of these. */
 struct ahead {
 	const struct hc_entry *takes;		/* has taken packets, and is not nft */
+	const struct hc_entry *takes_early;	/* the same, at early, if this is ingress */
 	const struct hc_entry *may_take;	/* has or can, and is not mandatory */
 	const struct hc_entry *may_take_mandatory;
 	/* The groups that an ok may skip, and whether a bypass option may skip nft. */
@@ -112,6 +113,10 @@ static bool check_firewall(const struct hc_pipeline *pipeline, const struct hc_e
 		finding.message = phrase("%s redirects packets before %s sees them: %ju so far",
 					 describe_entry(ahead->takes), describe_entry(entry),
 					 (uintmax_t)ahead->takes->stats->taken);
+	else if (ahead->takes_early)
+		finding.message = phrase("%s redirects packets at early, past %s: %ju so far",
+					 describe_entry(ahead->takes_early), describe_entry(entry),
+					 (uintmax_t)ahead->takes_early->stats->taken);
 	else if (pipeline->point == HOOKCHAIN_POINT_EGRESS && redirects_skip_nft &&
 		 entry->stats->skipped && !ahead->bypasses_nft &&
 		 !(ahead->ok_skips >> entry->details->group & 1))
@@ -199,10 +204,24 @@ static void go_past(struct ahead *ahead, const struct hc_entry *entry)
 	ahead->bypasses_nft |= bypasses(entry, HOOKCHAIN_KIND_NFT);
 }
 
-/* An entry gets one finding at most, since each fix would undo the one before. */
-void check_order(struct view *view, bool redirects_skip_nft)
+static const struct hc_entry *early_taker(const struct hc_pipeline *previous,
+					  const struct hc_pipeline *pipeline)
 {
 	struct ahead ahead = {};
+
+	if (!previous || previous->point != HOOKCHAIN_POINT_EARLY ||
+	    pipeline->point != HOOKCHAIN_POINT_INGRESS || strcmp(previous->dev, pipeline->dev))
+		return NULL;
+
+	for (const struct hc_entry *entry = previous->entries; entry; entry = entry->next)
+		go_past(&ahead, entry);
+	return ahead.takes;
+}
+
+/* An entry gets one finding at most, since each fix would undo the one before. */
+void check_order(struct view *view, const struct hc_pipeline *previous, bool redirects_skip_nft)
+{
+	struct ahead ahead = { .takes_early = early_taker(previous, view->pipeline) };
 
 	for (const struct row *row = view->rows; row < view->rows + view->count; row++) {
 		const struct hc_entry *entry = row->entry;

@@ -193,7 +193,8 @@ static bool hookchain_dev_is_ifb(const struct net_device *dev)
 /* Tags go round, so that a packet queued in ifb does not meet its tag on another entry. */
 static u8 hookchain_tag_alloc(struct hookchain_point *point, unsigned long *taken)
 {
-	unsigned int tag = find_next_zero_bit(taken, U8_MAX + 1, point->last_tag + 1);
+	struct hookchain_dev *state = point->dev->hookchain;
+	unsigned int tag = find_next_zero_bit(taken, U8_MAX + 1, state->last_tag + 1);
 
 	if (tag > U8_MAX)
 		tag = find_first_zero_bit(taken, U8_MAX + 1);
@@ -201,9 +202,58 @@ static u8 hookchain_tag_alloc(struct hookchain_point *point, unsigned long *take
 		return 0;
 
 	__set_bit(tag, taken);
-	point->last_tag = tag;
+	state->last_tag = tag;
 
 	return tag;
+}
+
+/* ifb hands packets from early and from ingress back to one place, so those share their tags. */
+static void hookchain_point_list_tags(const struct hookchain_point *point, unsigned long *taken)
+{
+	const struct hookchain_entry *entry;
+	const struct hookchain_point *rival;
+	int id;
+
+	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
+		rival = hookchain_point(point->dev, id);
+		if (rival && hookchain_point_receives(id) == hookchain_point_receives(point->id))
+			hookchain_for_each(entry, &rival->entries)
+				__set_bit(entry->tally->tag, taken);
+	}
+}
+
+/* A packet from ifb goes on at early with any kind, so whatever could send it there needs a
+ * tag, or it would loop. No entry there that can do so is less privileged than another.
+ */
+static int hookchain_pipeline_set_early_tags(struct hookchain_point *point,
+					     struct hookchain_pipeline *pipeline,
+					     struct netlink_ext_ack *extack)
+{
+	DECLARE_BITMAP(taken, U8_MAX + 1) = { 1 };
+	struct hookchain_tally *tally;
+	struct hookchain_slot *slot;
+	unsigned int i;
+	u8 tag = 0;
+
+	hookchain_point_list_tags(point, taken);
+	for (i = 0; i < pipeline->len; i++) {
+		slot = &pipeline->slots[i];
+		if (slot->op != HOOKCHAIN_OP_FILTER && !slot->batches) {
+			tally = pipeline->layout->rows[i].entry->tally;
+			tally->tag = tally->tag ?: hookchain_tag_alloc(point, taken);
+			tag = tally->tag;
+			if (!tag) {
+				NL_SET_ERR_MSG(extack,
+					       "Early has no room: with ingress it tells at most 255 entries apart");
+				return -E2BIG;
+			}
+		}
+		slot->once = true;
+		slot->tag = tag;
+	}
+	pipeline->tagged = tag;
+
+	return 0;
 }
 
 static void hookchain_pipeline_set_tags(struct hookchain_point *point,
@@ -222,8 +272,7 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 	    point->id == HOOKCHAIN_POINT_EARLY)
 		return;
 
-	for (i = 0; i < pipeline->len; i++)
-		__set_bit(rows[i].entry->tally->tag, taken);
+	hookchain_point_list_tags(point, taken);
 
 	/* A less privileged entry can give a packet any tag. Past one, tags would let
 	 * it skip more privileged entries, so those meet a returning packet again.
@@ -362,8 +411,12 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 	hookchain_pipeline_set_segments(pipeline);
 	hookchain_pipeline_set_leaps(builder);
 	hookchain_pipeline_set_tags(builder->point, pipeline);
-	if (builder->point->id == HOOKCHAIN_POINT_EARLY)
+	if (builder->point->id == HOOKCHAIN_POINT_EARLY) {
+		if (hookchain_pipeline_set_early_tags(builder->point, pipeline, extack))
+			return -E2BIG;
 		hookchain_pipeline_set_stamp(builder->point, pipeline);
+		pipeline->only_forwards = pipeline->forwards && pipeline->len == 1;
+	}
 	if (builder->point->id == HOOKCHAIN_POINT_XMIT)
 		hookchain_pipeline_set_xdp(builder->point, pipeline);
 	else

@@ -27,14 +27,19 @@ static const struct {
 	},
 };
 
+/* Packets that come late to early are found at ingress. */
 void hookchain_key_get(enum hookchain_point_id id)
 {
+	if (id == HOOKCHAIN_POINT_EARLY)
+		static_branch_inc(&hookchain_ingress_key);
 	static_branch_inc(hookchain_sites[id].key);
 }
 
 void hookchain_key_put(enum hookchain_point_id id)
 {
 	static_branch_dec(hookchain_sites[id].key);
+	if (id == HOOKCHAIN_POINT_EARLY)
+		static_branch_dec(&hookchain_ingress_key);
 }
 
 struct hookchain_dev *hookchain_dev_get(struct net_device *dev)

@@ -16,7 +16,6 @@ static const struct hookchain_flowtable_ops *hookchain_flowtable_ops;
 /* For the flowtable module, which outlives every flowtable. */
 void hookchain_flowtable_register(const struct hookchain_flowtable_ops *ops)
 {
-	guard(mutex)(&hookchain_mutex);
 	hookchain_flowtable_ops = ops;
 }
 EXPORT_SYMBOL_GPL(hookchain_flowtable_register);
@@ -76,37 +75,49 @@ void hookchain_promote_slot(struct hookchain_row *row, struct hookchain_slot *sl
 	}
 }
 
-/* The highest privilege with which anything was put on @point. */
-static int hookchain_point_level(const struct hookchain_point *point)
+/* The highest privilege of anything on @ingress, or of an entry that was attached to @early. */
+static int hookchain_highest_level(const struct hookchain_point *early,
+				   const struct hookchain_point *ingress)
 {
 	const struct hookchain_placement *placement;
 	const struct hookchain_entry *entry;
 	int level = INT_MAX;
 
-	hookchain_for_each(entry, &point->entries)
+	hookchain_for_each(entry, &early->entries)
+		if (entry->line)
+			level = min(level, entry->level);
+	hookchain_for_each(entry, &ingress->entries)
 		level = min(level, entry->level);
-	hookchain_for_each(placement, &point->placements)
+	hookchain_for_each(placement, &ingress->placements)
 		level = min(level, placement->line->terms.level);
 
 	return level;
 }
 
-/* A chain may not get ahead of what was put on ingress with more privilege, at @level. */
+/* An entry may not get ahead of what has more privilege, at @level. One that is disabled
+ * at early stays at work at ingress, where it may be required.
+ */
 static bool hookchain_is_wanted(const struct hookchain_point *early,
 				const struct hookchain_entry *entry, int level)
 {
 	const struct hookchain_placement *placement;
+	const struct hookchain_line *line;
+	bool wanted = false;
 
-	if (entry->link.removed || (entry->level > level && !hookchain_is_flowtable(entry)))
+	if (entry->link.removed || entry->level > level)
 		return false;
 
-	hookchain_for_each(placement, &early->placements)
-		if (placement->line->terms.level <= entry->level &&
-		    hookchain_selector_matches(&placement->line->selector, entry->kind,
-					       entry->name))
-			return true;
+	hookchain_for_each(placement, &early->placements) {
+		line = placement->line;
+		if (line->terms.level > entry->level ||
+		    !hookchain_selector_matches(&line->selector, entry->kind, entry->name))
+			continue;
+		if (line->terms.flags & HOOKCHAIN_FLAG_DISABLED)
+			return false;
+		wanted = true;
+	}
 
-	return false;
+	return wanted;
 }
 
 /* Make @point as much a part of the change as @other is. */
@@ -156,7 +167,7 @@ static int hookchain_derive_twins(struct hookchain_change *change, struct hookch
 				  struct hookchain_point *ingress)
 {
 	struct hookchain_entry *origin, *twin, *next = NULL;
-	int level = hookchain_point_level(ingress);
+	int level = hookchain_highest_level(early, ingress);
 
 	list_for_each_entry_reverse(origin, &ingress->entries, link.node) {
 		if (origin->kind != HOOKCHAIN_KIND_NFT)
@@ -226,8 +237,10 @@ void hookchain_promote_hand_back(const struct net_device *dev)
 
 		hookchain_jit_discard(pipeline);
 		WRITE_ONCE(pipeline->slots[i].off, false);
+		if (row->flags & HOOKCHAIN_FLAG_MANDATORY)
+			WRITE_ONCE(pipeline->guards, true);
 	}
 
-	/* Pairs with hookchain_early_due(). */
+	/* Pairs with hookchain_early_due() and hookchain_early_clear_way(). */
 	smp_wmb();
 }

@@ -79,6 +79,8 @@ bool __hookchain_batch_hold(struct sk_buff *skb, struct netdev_queue *txq)
 /* As dev_queue_xmit(), while gathering, for a device that hookchain_batch_is_direct(). */
 void hookchain_batch_xmit(struct sk_buff *skb)
 {
+	u16 received_on = skb->queue_mapping;
+
 	if (likely(!skb_is_gso(skb) && !(skb_shinfo(skb)->tx_flags & SKBTX_SCHED_TSTAMP) &&
 		   !(IS_ENABLED(CONFIG_CGROUP_NET_PRIO) && skb->sk) &&
 		   !trace_net_dev_queue_enabled())) {
@@ -87,6 +89,9 @@ void hookchain_batch_xmit(struct sk_buff *skb)
 		hookchain_egress_leave(skb);
 		if (likely(hookchain_batch_append(skb, netdev_core_pick_tx(skb->dev, skb, NULL))))
 			return;
+
+		/* The queue will be picked again, and must be the same. */
+		skb->queue_mapping = received_on;
 	}
 
 	dev_queue_xmit(skb);
@@ -155,7 +160,8 @@ static bool hookchain_qdisc_run_list(const struct hookchain_batch_queue *queue, 
 /* An idle, work-conserving qdisc lets a list past, as it does a single packet. */
 static bool hookchain_send_past_qdisc(const struct hookchain_batch_queue *queue, struct Qdisc *q)
 {
-	if (!(q->flags & TCQ_F_CAN_BYPASS) || rcu_access_pointer(q->stab))
+	if (!(q->flags & TCQ_F_CAN_BYPASS) || rcu_access_pointer(q->stab) ||
+	    netif_xmit_frozen_or_stopped(queue->txq))
 		return false;
 	if (q->flags & TCQ_F_NOLOCK)
 		return hookchain_qdisc_run_list(queue, q, NULL);
@@ -165,10 +171,39 @@ static bool hookchain_send_past_qdisc(const struct hookchain_batch_queue *queue,
 	return hookchain_qdisc_run_list(queue, q, qdisc_lock(q));
 }
 
+/* End a list where BQL would stop the queue, if the driver uses that. Returns the rest. */
+static struct sk_buff *hookchain_queue_trim(const struct hookchain_batch_queue *queue)
+{
+	struct sk_buff *rest = NULL;
+#ifdef CONFIG_BQL
+	int room = qdisc_avail_bulklimit(queue->txq);
+	struct sk_buff *last = queue->head;
+
+	if (!READ_ONCE(queue->txq->dql.num_queued))
+		return NULL;
+
+	for (room -= last->len; room > 0 && last->next; room -= last->len)
+		last = last->next;
+	rest = last->next;
+	last->next = NULL;
+#endif
+	return rest;
+}
+
+static void hookchain_send_each(struct sk_buff *list, struct Qdisc *q, struct netdev_queue *txq)
+{
+	struct sk_buff *skb, *next;
+
+	skb_list_walk_safe(list, skb, next) {
+		skb_mark_not_on_list(skb);
+		dev_xmit_skb(skb, q, txq);
+	}
+}
+
 static void hookchain_send(struct hookchain_batch_queue *queue)
 {
 	struct Qdisc *q = rcu_dereference_bh(queue->txq->qdisc);
-	struct sk_buff *skb, *next;
+	struct sk_buff *rest;
 
 	*queue->tail = NULL;
 	/* The xmit pipeline runs as part of validation. */
@@ -177,12 +212,13 @@ static void hookchain_send(struct hookchain_batch_queue *queue)
 
 	if (!q->enqueue) {
 		hookchain_send_to_driver(queue);
-	} else if (!hookchain_send_past_qdisc(queue, q)) {
-		skb_list_walk_safe(queue->head, skb, next) {
-			skb_mark_not_on_list(skb);
-			dev_xmit_skb(skb, q, queue->txq);
-		}
+		return;
 	}
+
+	rest = hookchain_queue_trim(queue);
+	if (!hookchain_send_past_qdisc(queue, q))
+		hookchain_send_each(queue->head, q, queue->txq);
+	hookchain_send_each(rest, q, queue->txq);
 }
 
 /* Sending can lead to receiving, and so to holding: each list is taken off first. */
@@ -215,6 +251,8 @@ void hookchain_batch_begin(struct napi_struct *napi)
 
 	batch->napi = napi;
 	batch->serial++;
+	/* The backlog has no driver. */
+	batch->may_gather = !napi->dev;
 }
 
 void hookchain_batch_end(void)
@@ -222,9 +260,10 @@ void hookchain_batch_end(void)
 	struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
 
 	batch->napi = NULL;
+	batch->may_gather = false;
 	batch->arrival = NULL;
 	batch->early = NULL;
-	batch->sieve = NULL;
+	batch->spared = NULL;
 	if (batch->count)
 		hookchain_batch_send(batch);
 }

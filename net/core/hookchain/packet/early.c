@@ -7,11 +7,19 @@
  */
 
 #include <net/gro.h>
+#include <net/hookchain_trace.h>
 #include <net/netdev_rx_queue.h>
 #include <net/rps.h>
 
 #include "early.h"
 #include "hooks.h"
+
+/* A packet that a flowtable misses here is looked up again at ingress. So that neither a
+ * flood nor a train for GRO pays for that, a poll stops trying when it runs out of credit.
+ * Each packet that goes on costs one, and each that ends here earns some.
+ */
+#define HOOKCHAIN_EARLY_CREDIT	4
+#define HOOKCHAIN_EARLY_REWARD	3
 
 DEFINE_STATIC_KEY_FALSE(hookchain_early_key);
 EXPORT_SYMBOL_GPL(hookchain_early_key);
@@ -19,14 +27,14 @@ EXPORT_SYMBOL_GPL(hookchain_early_key);
 static __always_inline enum hookchain_fate
 hookchain_early_run(struct sk_buff *skb, const struct hookchain_pipeline *early)
 {
-	enum hookchain_fate fate;
+	const struct hookchain_pipeline *outer = hookchain_early_swap(early);
+	enum hookchain_fate fate = hookchain_ingress(skb, early);
 
-	/* If it leaves for ifb, it has met none of the native entries at ingress. */
-	skb->hookchain_tag = 0;
-
-	fate = hookchain_ingress(skb, early);
-	if (fate == HOOKCHAIN_FATE_PASSED)
+	hookchain_early_swap(outer);
+	if (fate == HOOKCHAIN_FATE_PASSED) {
 		skb->hookchain_bypass |= early->stamp;
+		skb->hookchain_tag = 0;
+	}
 
 	return fate;
 }
@@ -50,27 +58,16 @@ static void hookchain_early_pull_headers(struct sk_buff *skb)
 		pskb_may_pull(skb, min(skb_get_poff(skb), skb->len));
 }
 
-/* Returns false if the packet is gone. GRO takes no shared skb, so it stays the same one. */
-static __always_inline bool hookchain_early_prepare(struct sk_buff *skb)
+static __always_inline void hookchain_early_set_headers(struct sk_buff *skb)
 {
-	/* Flags from another device end here, or would seem to have been set at this one. */
-	if (unlikely(skb->hookchain_bypass)) {
-		skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
-		hookchain_bypass_receive(skb);
-	}
-
 	skb->skb_iif = skb->dev->ifindex;
 	skb_reset_network_header(skb);
 	if (!skb_transport_header_was_set(skb))
 		skb_reset_transport_header(skb);
 	skb_reset_mac_len(skb);
 
-	if (eth_type_vlan(skb->protocol) && !skb_vlan_untag(skb))
-		return false;
 	if (skb_is_nonlinear(skb))
 		hookchain_early_pull_headers(skb);
-
-	return true;
 }
 
 static __always_inline void hookchain_early_watch(struct hookchain_batch *batch,
@@ -87,6 +84,8 @@ static noinline void hookchain_early_start_watching(struct hookchain_batch *batc
 	const struct sk_buff *skb;
 	unsigned int i;
 
+	batch->spared = NULL;
+	batch->credit = HOOKCHAIN_EARLY_CREDIT;
 	batch->following = false;
 	bitmap_zero(batch->behind, HOOKCHAIN_BATCH_HOSTS);
 	list_for_each_entry(skb, &napi->rx_list, list)
@@ -112,18 +111,17 @@ static __always_inline bool hookchain_early_enter(struct hookchain_batch *batch,
 }
 
 /* A flowtable alone needs none of what hookchain_run() sets up for other entries. */
-static __always_inline bool hookchain_early_only_forwards(const struct hookchain_pipeline *early,
-							  const struct sk_buff *skb)
-{
-	return early->len == 1 && hookchain_code(early) && !skb->hookchain_bypass;
-}
-
 static __always_inline bool hookchain_early_forward(struct sk_buff *skb,
 						    const struct hookchain_pipeline *early)
 {
 	const struct hookchain_slot *slot = early->slots;
 	unsigned int verdict;
 
+	/* Ingress decides what becomes of flags from another device. */
+	if (unlikely(READ_ONCE(slot->off) || skb->hookchain_bypass))
+		return true;
+
+	hookchain_early_set_headers(skb);
 	nf_skip_egress(skb, false);
 	rcu_read_lock();
 	verdict = slot->nft.hook(slot->nft.priv, skb, &early->nf_state);
@@ -133,8 +131,10 @@ static __always_inline bool hookchain_early_forward(struct sk_buff *skb,
 		hookchain_slot_count_end(slot, HOOKCHAIN_VERDICT_TAKEN);
 		return false;
 	}
-	if (verdict == NF_ACCEPT)
-		return hookchain_early_pass(skb, early);
+	if (verdict == NF_ACCEPT) {
+		hookchain_slot_count_end(slot, HOOKCHAIN_VERDICT_CONT);
+		return true;
+	}
 
 	hookchain_slot_count_end(slot, HOOKCHAIN_VERDICT_DROP);
 	kfree_skb_reason(skb, SKB_DROP_REASON_NETFILTER_DROP);
@@ -142,11 +142,40 @@ static __always_inline bool hookchain_early_forward(struct sk_buff *skb,
 	return false;
 }
 
-static noinline bool hookchain_early_filter(struct sk_buff *skb,
-					    const struct hookchain_pipeline *early)
+static bool hookchain_early_differs(const struct sk_buff *a, const struct sk_buff *b)
 {
-	if (hookchain_early_run(skb, early) > HOOKCHAIN_FATE_AGAIN)
+	return a->hookchain_bypass != b->hookchain_bypass || a->mark != b->mark ||
+	       a->priority != b->priority;
+}
+
+/* GRO would give @skb what the early point has made of an earlier packet, so let that go. */
+static void hookchain_early_keep_apart(struct napi_struct *napi, const struct sk_buff *skb)
+{
+	u32 hash = skb_get_hash_raw(skb), hosts;
+	const struct sk_buff *held;
+
+	list_for_each_entry(held, &napi->gro_hash[hash % GRO_HASH_BUCKETS].list, list) {
+		if (!hookchain_early_differs(held, skb) || skb_get_hash_raw(held) != hash)
+			continue;
+
+		hosts = hookchain_early_hosts(skb);
+		if (!hosts || hosts == hookchain_early_hosts(held)) {
+			napi_gro_flush(napi, false);
+			return;
+		}
+	}
+}
+
+/* Returns true if a packet that has passed is fit for GRO, and otherwise disposes of it. */
+static bool hookchain_early_finish(struct napi_struct *napi, struct sk_buff *skb)
+{
+	/* bpf_sk_assign() may have taken no reference, so the packet cannot wait anywhere. */
+	if (unlikely(skb_sk_is_prefetched(skb))) {
+		napi_gro_flush(napi, false);
+		gro_normal_list(napi);
+		netif_receive_skb_core(skb);
 		return false;
+	}
 
 	/* An entry may have made a clone, and GRO rewrites what clones share. */
 	if (unlikely(skb_unclone(skb, GFP_ATOMIC))) {
@@ -154,7 +183,47 @@ static noinline bool hookchain_early_filter(struct sk_buff *skb,
 		return false;
 	}
 
+	hookchain_early_keep_apart(napi, skb);
+
 	return true;
+}
+
+static noinline bool hookchain_early_filter(struct napi_struct *napi, struct sk_buff *skb,
+					    const struct hookchain_pipeline *early)
+{
+	enum hookchain_fate fate;
+
+	/* Flags from another device end here, or would seem to have been set at this one. */
+	if (unlikely(skb->hookchain_bypass)) {
+		skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
+		hookchain_bypass_receive(skb);
+	}
+
+	/* The skb is not shared, so it stays the same one. Behind a flowtable alone, GRO
+	 * gets packets that are spared, and must know the others for the same flow.
+	 */
+	hookchain_early_set_headers(skb);
+	if (eth_type_vlan(skb->protocol) && !early->only_forwards && !skb_vlan_untag(skb))
+		return false;
+
+	/* A chain that a closed ingress is waiting for has no rules yet, so give no stamp. */
+	if (unlikely(rcu_access_pointer(skb->dev->hookchain_ingress) == &hookchain_closed))
+		return hookchain_early_finish(napi, skb);
+
+	fate = hookchain_early_run(skb, early);
+	/* It is another device's now, which may be gone before GRO would let go of it. */
+	if (unlikely(fate == HOOKCHAIN_FATE_AGAIN))
+		netif_receive_skb(skb);
+
+	return fate == HOOKCHAIN_FATE_PASSED && hookchain_early_finish(napi, skb);
+}
+
+/* A poll that starts with bulk is likely to go on so, and no flowtable need see the rest. */
+static __always_inline bool hookchain_early_is_futile(const struct hookchain_batch *batch,
+						      const struct sk_buff *skb,
+						      const struct hookchain_pipeline *early)
+{
+	return unlikely(!batch->early) && early->only_forwards && hookchain_early_is_bulk(skb);
 }
 
 /* Generic XDP comes first, and the core drops what its offsets cannot describe. */
@@ -164,33 +233,47 @@ static __always_inline bool hookchain_early_must_wait(const struct sk_buff *skb)
 	       skb_shared(skb);
 }
 
-/* As hookchain_early_receive(). @early may be NULL. */
-bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb,
-			  const struct hookchain_pipeline *early)
+/* @skb goes on to GRO. The rest of its flow must follow, and without credit all packets do. */
+static noinline void hookchain_early_go_on(struct hookchain_batch *batch, const struct sk_buff *skb,
+					   const struct hookchain_pipeline *early)
 {
-	struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
-	bool forwards;
+	if (batch->early && batch->credit) {
+		hookchain_early_watch(batch, skb);
+		if (--batch->credit)
+			return;
+		bitmap_fill(batch->behind, HOOKCHAIN_BATCH_HOSTS);
+	}
 
-	if (likely(early && !hookchain_early_must_wait(skb))) {
+	if (batch->napi && (!early || early->only_forwards))
+		batch->spared = skb->dev;
+}
+
+/* As hookchain_early_receive(). */
+bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb)
+{
+	const struct hookchain_pipeline *early = rcu_dereference_bh(skb->dev->hookchain_early);
+	struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
+	bool forwards, passed = true;
+
+	if (likely(napi == batch->napi))
+		batch->may_gather = true;
+
+	if (likely(early && !hookchain_early_is_futile(batch, skb, early) &&
+		   !hookchain_early_must_wait(skb))) {
 		forwards = likely(napi == batch->napi) &&
 			   (likely(early == batch->early) || hookchain_early_enter(batch, early));
 		batch->arrival = forwards ? skb : NULL;
-		if (!hookchain_early_prepare(skb))
-			return false;
-
-		if (forwards && hookchain_early_only_forwards(early, skb)) {
-			if (!hookchain_early_forward(skb, early))
-				return false;
-			batch->sieve = early;
-		} else if (!hookchain_early_filter(skb, early)) {
-			return false;
-		}
+		passed = early->only_forwards && !hookchain_tracing() ?
+			 hookchain_early_forward(skb, early) :
+			 hookchain_early_filter(napi, skb, early);
 	}
 
-	if (batch->early)
-		hookchain_early_watch(batch, skb);
+	if (passed)
+		hookchain_early_go_on(batch, skb, early);
+	else
+		batch->credit += HOOKCHAIN_EARLY_REWARD;
 
-	return true;
+	return passed;
 }
 
 /* With RPS, the flow's other packets may be waiting for another CPU. */
@@ -236,6 +319,14 @@ bool hookchain_early_clear_way(const struct sk_buff *skb, const void *flowtable)
 {
 	const struct hookchain_pipeline *ingress = rcu_dereference_bh(skb->dev->hookchain_ingress);
 	struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
+
+	/* A chain that is off at ingress must be in the early pipeline that the packet is in.
+	 * The pairings are those of hookchain_early_due().
+	 */
+	smp_rmb();
+	if (rcu_access_pointer(skb->dev->hookchain_early) != batch->early)
+		return false;
+	smp_rmb(); /* as above */
 
 	if (!ingress || !hookchain_ingress_starts_with(ingress, flowtable) ||
 	    dev_nit_active(skb->dev) || hookchain_early_is_steered(skb))

@@ -6,6 +6,7 @@
  * for any other.
  */
 
+#include <net/hookchain_early.h>
 #include <net/netfilter/nf_queue.h>
 #include <net/pkt_cls.h>
 
@@ -125,7 +126,7 @@ static enum hookchain_verdict hookchain_taken(struct hookchain_run *run)
 /* The packet's data is at its MAC header. */
 enum hookchain_fate hookchain_redirect_ingress(struct sk_buff *skb)
 {
-	if (skb_do_redirect(skb) != -EAGAIN)
+	if (!hookchain_may_divert_frame(skb) || skb_do_redirect(skb) != -EAGAIN)
 		return HOOKCHAIN_FATE_TAKEN;
 
 	__skb_pull(skb, skb->mac_len);
@@ -590,8 +591,8 @@ enum hookchain_fate hookchain_run_on(struct sk_buff *skb, const struct hookchain
 /* The slot after the last once slot that a packet met before it left for ifb.
  * If that entry has gone meanwhile, the packet meets them all again.
  */
-static unsigned int hookchain_find_tag(const struct sk_buff *skb,
-				       const struct hookchain_pipeline *pipeline)
+unsigned int hookchain_find_tag(const struct sk_buff *skb,
+				const struct hookchain_pipeline *pipeline)
 {
 	unsigned int i;
 

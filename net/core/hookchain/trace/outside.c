@@ -112,7 +112,7 @@ u32 hookchain_dev_outside(const struct net_device *dev, enum hookchain_point_id 
 	const struct rtnl_link_ops *ops = dev->rtnl_link_ops;
 	u32 outside = 0;
 
-	if (ingress && hookchain_dev_has_xdp(dev))
+	if (hookchain_point_receives(id) && hookchain_dev_has_xdp(dev))
 		outside |= HOOKCHAIN_OUTSIDE_XDP;
 	if ((ingress || egress) && ops && !strcmp(ops->kind, "netkit"))
 		outside |= HOOKCHAIN_OUTSIDE_NETKIT;
@@ -120,7 +120,7 @@ u32 hookchain_dev_outside(const struct net_device *dev, enum hookchain_point_id 
 		outside |= HOOKCHAIN_OUTSIDE_OFFLOAD;
 	if ((egress || xmit) && hookchain_dev_has_netpoll(dev))
 		outside |= HOOKCHAIN_OUTSIDE_NETPOLL;
-	if ((ingress || egress || xmit) && hookchain_dev_may_be_switched(dev))
+	if (hookchain_dev_may_be_switched(dev))
 		outside |= HOOKCHAIN_OUTSIDE_SWITCH;
 
 	return outside;
