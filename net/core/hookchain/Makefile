@@ -27,6 +27,9 @@ hookchain-y += $(addprefix trace/, outside.o trace.o trace_packet.o trace_record
 hookchain-y += $(addprefix netlink/, netlink.o netlink_details.o netlink_dump.o netlink_gen.o \
 	netlink_parse.o netlink_put.o netlink_trace.o request.o)
 
+# sparse cannot follow qdisc_run_begin(), which takes a lock only for some qdiscs.
+$(obj)/packet/batch.o: CHECKFLAGS += -Wno-context
+
 # The generated list of multicast groups lacks the permission that netlink.c gives it.
 CFLAGS_netlink/netlink_gen.o += -Wno-unused-const-variable
 
