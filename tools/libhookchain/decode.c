@@ -115,12 +115,14 @@ struct hc_placement *hc_decode_placement(struct hc_pool *pool, const struct nlat
 
 struct hc_change *hc_decode_change(struct hc_pool *pool, const struct nlattr *nest)
 {
+	const struct nlattr *placement = hc_nested(nest, HOOKCHAIN_A_CHANGE_PLACEMENT);
+	const struct nlattr *entry = hc_nested(nest, HOOKCHAIN_A_CHANGE_ENTRY);
 	struct hc_change change = {
 		.event = hc_number(nest, HOOKCHAIN_A_CHANGE_EVENT),
-		.entry = hc_decode_entry(pool, hc_nested(nest, HOOKCHAIN_A_CHANGE_ENTRY)),
-		.placement = hc_decode_placement(pool,
-						 hc_nested(nest, HOOKCHAIN_A_CHANGE_PLACEMENT)),
+		.entry = hc_decode_entry(pool, entry),
+		.placement = entry ? NULL : hc_decode_placement(pool, placement),
 	};
 
-	return nest ? hc_pool_copy(pool, &change, sizeof(change)) : NULL;
+	/* A newer kernel may change other things, for which callers are not prepared. */
+	return entry || placement ? hc_pool_copy(pool, &change, sizeof(change)) : NULL;
 }

@@ -9,6 +9,7 @@
 
 /* Requests up to this size fit the smallest send buffer that a socket can have. */
 #define SMALL_REQUEST	4096
+#define MAX_ERRNO	4095
 
 int hc_fail(struct hc_sock *sock, int err, const char *why)
 {
@@ -54,13 +55,20 @@ struct nlmsghdr *hc_put_header(void *buf, uint16_t family, uint8_t cmd, uint16_t
 	return nlh;
 }
 
+/* mnl_nlmsg_ok() takes a length of 2 GiB or more for a negative one. */
+static bool has_unread(const struct hc_sock *sock)
+{
+	return sock->unread && mnl_nlmsg_ok(sock->unread, sock->unread_len) &&
+	       sock->unread->nlmsg_len <= sizeof(sock->buf);
+}
+
 /*
  * The next message, which is valid until the call after. Any admin of the namespace
  * can send to a multicast group, so only what the kernel sent counts.
  */
 int hc_receive(struct hc_sock *sock, int flags, const struct nlmsghdr **nlh)
 {
-	while (!sock->unread || !mnl_nlmsg_ok(sock->unread, sock->unread_len)) {
+	while (!has_unread(sock)) {
 		struct sockaddr_nl sender = {};
 		socklen_t size = sizeof(sender);
 		ssize_t len = recvfrom(hc_fd(sock), sock->buf, sizeof(sock->buf), flags | MSG_TRUNC,
@@ -102,10 +110,15 @@ static int send_request(struct hc_sock *sock, struct nlmsghdr *req)
 static int read_outcome(struct hc_sock *sock, const struct nlmsghdr *nlh)
 {
 	size_t offset = nlh->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
-	int err = *(const int *)mnl_nlmsg_get_payload(nlh);
+	int err;
 
+	if (mnl_nlmsg_get_payload_len(nlh) < offset)
+		return hc_fail(sock, -EPROTO, NULL);
+	err = *(const int *)mnl_nlmsg_get_payload(nlh);
 	if (err >= 0)
 		return 0;
+	if (err < -MAX_ERRNO)
+		return hc_fail(sock, -EPROTO, NULL);
 	hc_fail(sock, err, hc_string(hc_attr(nlh, offset, NLMSGERR_ATTR_MSG)));
 	sock->error_offset = hc_uint(hc_attr(nlh, offset, NLMSGERR_ATTR_OFFS) ?:
 				     hc_attr(nlh, offset, NLMSGERR_ATTR_MISS_NEST));

@@ -119,7 +119,7 @@ static bool check_firewall(const struct hc_pipeline *pipeline, const struct hc_e
 					 (uintmax_t)ahead->takes_early->stats->taken);
 	else if (pipeline->point == HOOKCHAIN_POINT_EGRESS && redirects_skip_nft &&
 		 entry->stats->skipped && !ahead->bypasses_nft &&
-		 !(ahead->ok_skips >> entry->details->group & 1))
+		 !(ahead->ok_skips & group_bit(entry)))
 		finding.message = phrase("packets redirected here by tcx or tc skip %s: %ju so far",
 					 describe_entry(entry), (uintmax_t)entry->stats->skipped);
 	else

@@ -32,7 +32,8 @@ struct policy {
 };
 
 #define for_each_line(line, policy) \
-	for ((line) = (policy)->lines; (line) != (policy)->lines + (policy)->count; (line)++)
+	for ((line) = (policy)->lines; (line) && (line) != (policy)->lines + (policy)->count; \
+	     (line)++)
 
 static inline bool is_placement(const struct change *change)
 {

@@ -7,7 +7,7 @@
 
 #define ALL_GROUPS	UINT64_MAX
 
-static uint64_t group_bit(const struct hc_entry *entry)
+uint64_t group_bit(const struct hc_entry *entry)
 {
 	return 1ULL << entry->details->group % HOOKCHAIN_MAX_GROUPS;
 }

@@ -132,6 +132,7 @@ bool is_span(const struct hc_entry *entry);
 
 /* reach.c */
 
+uint64_t group_bit(const struct hc_entry *entry);
 bool is_active(const struct hc_entry *entry);
 bool expects_no_packets(const struct hc_entry *entry);
 bool ok_skips(const struct hc_entry *entry, const struct hc_entry *other);
