@@ -55,6 +55,6 @@ struct digest {
 void check_message(const struct nlmsghdr *nlh, struct digest *digest);
 
 /* Each fuzzer has its own. */
-void fault(const char *format, ...) __attribute((noreturn, format(printf, 1, 2)));
+void fault(const char *format, ...) __attribute((__noreturn__, format(printf, 1, 2)));
 
 #endif
