@@ -8,13 +8,15 @@ STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
 PROMTOOL = $(shell bash -c '. scripts/lib.sh && echo "$$cache/bin/promtool"')
 
 .PHONY: help demo test test-nft test-churn bench lint flags-user flags-tree flags-bpf
-.PHONY: deb kernel-deb patches test-install test-patches
+.PHONY: deb kernel-deb patches test-install test-patches fuzz test-builds
 
 help:
 	@echo 'make demo     boot the hookchain kernel and show a pipeline at work'
 	@echo 'make test     run the tests in booted kernels (KERNEL=debug: under KASAN and lockdep)'
 	@echo 'make test-nft compare compiled and interpreted nft chains on a million packets'
 	@echo 'make test-churn race every kind of change under traffic (SEED, DURATION in seconds, KERNEL)'
+	@echo 'make test-builds compile the kernel code for other architectures and configurations'
+	@echo 'make fuzz     fuzz our parsers (INPUTS) and the netlink family (SEEDS, KERNEL)'
 	@echo 'make bench    measure the packet path beside the stock kernel'
 	@echo 'make lint     run the linters and the type checks'
 	@echo 'make hookctl  build only hookctl, and print where it is'
@@ -44,6 +46,16 @@ test-churn:
 	@scripts/vm --kernel $(or $(KERNEL),hookchain) --timeout 0 \
 		--append 'norandmaps rcupdate.rcu_expedited=1' -- env SEED=$(SEED) \
 		DURATION=$(DURATION) CASE_TIMEOUT=$$(($(DURATION) + 900)) selftests/churn.sh invariants_hold
+
+INPUTS ?= 1000000
+fuzz:
+	@selftests/fuzz/run --inputs $(INPUTS)
+	@scripts/vm --kernel $(or $(KERNEL),hookchain) --timeout 0 \
+		--append 'norandmaps rcupdate.rcu_expedited=1' -- env FIRST_SEED=$(FIRST_SEED) \
+		SEEDS=$(SEEDS) CASE_TIMEOUT=0 selftests/fuzz_netlink.sh
+
+test-builds:
+	@selftests/builds/run
 
 bench:
 	@bench/run $(BENCH_FLAGS)
