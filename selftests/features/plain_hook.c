@@ -22,6 +22,9 @@ static unsigned int plain_judge(void *priv, struct sk_buff *skb, const struct nf
 	case 2:
 		consume_skb(skb);
 		return NF_STOLEN;
+	case 3:
+		/* Its errno is what callers of nf_hook_slow() take for a pass. */
+		return NF_DROP_ERR(1);
 	default:
 		return NF_ACCEPT;
 	}
