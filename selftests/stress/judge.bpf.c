@@ -34,11 +34,11 @@ int judge(struct __sk_buff *skb)
 	self = &bench->judges[number % JUDGES];
 	port = bpf_ntohs(udp->dest) % PORTS;
 	__sync_fetch_and_add(&self->runs[port], 1);
-	bench->trail[bench->trail_len++ % TRAIL_LEN] = number;
+	bench->trails[port].judges[bench->trails[port].len++ % TRAIL_LEN] = number;
 	if (self->marks[port])
 		skb->mark = self->marks[port];
 	if (self->results[port] == TC_ACT_REDIRECT)
-		return bpf_redirect(bench->redirect_to, 0);
+		return bpf_redirect(self->redirect_to, 0);
 	return self->results[port];
 }
 

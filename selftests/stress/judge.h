@@ -7,7 +7,7 @@
 
 #define PORTS		32
 #define JUDGES		64
-#define TRAIL_LEN	256
+#define TRAIL_LEN	128
 
 /* The loader replaces this constant with the program's number. */
 #define JUDGE_NUMBER	0x1badc0de
@@ -16,13 +16,18 @@ struct judge {
 	int results[PORTS];
 	__u32 marks[PORTS];	/* 0 leaves the mark alone */
 	__u64 runs[PORTS];
+	__u32 redirect_to;
+};
+
+/* Who ran, in order. It means something for one packet to a port at a time. */
+struct trail {
+	__u32 len;
+	__u8 judges[TRAIL_LEN];
 };
 
 struct bench {
 	struct judge judges[JUDGES];
-	__u32 redirect_to;
-	__u32 trail_len;
-	__u8 trail[TRAIL_LEN];	/* who ran, in order; for one packet at a time */
+	struct trail trails[PORTS];
 };
 
 #endif

@@ -12,7 +12,7 @@ static struct nlmsghdr *qdisc_request(int ifindex, int type, int flags)
 	return request_add(type, flags, &header, sizeof(header));
 }
 
-/* With these flags, even a qdisc of the same kind gives way to a new one. */
+/* It is refused if the device has a qdisc of that kind already. */
 int qdisc_replace(int ifindex, const char *kind, unsigned int ingress_block)
 {
 	struct nlmsghdr *msg = qdisc_request(ifindex, RTM_NEWQDISC,

@@ -34,4 +34,4 @@ $(obj)/packet/batch.o: CHECKFLAGS += -Wno-context
 CFLAGS_netlink/netlink_gen.o += -Wno-unused-const-variable
 
 obj-$(CONFIG_HOOKCHAIN_KUNIT_TEST) += hookchain_test.o
-hookchain_test-y := control/order_test.o
+hookchain_test-y := control/order_test.o control/order_model_test.o
