@@ -123,6 +123,49 @@ test_a_packet_goes_on_at_early_after_ifb_by()
 }
 variants test_a_packet_goes_on_at_early_after_ifb_by redirect fwd
 
+test_a_packet_in_ifb_meets_ingress_after_its_sender_has_gone()
+{
+	add_router
+	ip link add shaper up type ifb
+	mkprog x
+	add_tcx eth0 ingress x
+	add_diverter redirect shaper
+	hold_queue shaper
+	expect_arrivals 0 count 8 udp "$v4" size 200
+	change early 'detach name away'
+	release_queue shaper
+	send_raw via packet dev shaper
+	wait_until has_run x 8
+}
+
+has_run()
+{
+	(($(runs "$1") == $2))
+}
+
+test_a_tap_sees_once_what_goes_through_ifb()
+{
+	add_router "$1"
+	ip link add shaper up type ifb
+	add_diverter fwd shaper
+	ln -s /proc/$$/ns/net /run/netns/here
+	# shellcheck disable=SC2086
+	expect_match "$(burst "$tap" at here eth0 count 8 udp $v4)" '8 8 *'
+}
+variants test_a_tap_sees_once_what_goes_through_ifb napi plain
+
+test_a_mandatory_flowtable_does_not_forward_a_copy()
+{
+	add_router
+	add_flowtable
+	open_flows "udp $v4"
+	ip link add monitor up type dummy
+	add_nft eth0 ingress c 'dup to monitor'
+	place ingress "$flowtable mandatory"
+	place early $chain
+	expect_arrivals 8 count 8 udp "$v4"
+}
+
 # Held there, it could outlive the peer.
 test_a_packet_for_a_peer_does_not_wait_in_gro()
 {

@@ -39,6 +39,7 @@ struct hookchain_batch_queue {
  * @may_gather: packets can be sent when the poll completes. A driver that does not use GRO
  *	may then hold the lock that it takes to transmit.
  * @gathering: packets that are transmitted now may be held
+ * @muted: and are then dropped instead
  * @following: @behind is not empty
  * @credit: how many more packets may go on from early before flowtables stop trying there
  * @count: how many packets are held
@@ -56,6 +57,7 @@ struct hookchain_batch {
 	const void *clear_to;
 	bool may_gather;
 	bool gathering;
+	bool muted;
 	bool following;
 	unsigned int credit;
 	unsigned int count;

@@ -239,7 +239,7 @@ struct hookchain_dev {
 	struct hookchain_quota *quota;	/* that @weight counts in */
 	u64 weight;
 	u16 stamp;	/* that of the latest early pipeline */
-	u8 last_tag;	/* the tag last given to an entry */
+	u8 last_tags[2];	/* those last given to an entry: elsewhere, and at early */
 	bool zerocopy;	/* an AF_XDP socket is bound in that mode */
 	bool had_xdp;	/* an XDP program has been attached */
 	bool diverts_xdp_tx;

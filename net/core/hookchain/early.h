@@ -11,19 +11,26 @@
 
 /* net/core/dev.c */
 int dev_xmit_skb(struct sk_buff *skb, struct Qdisc *q, struct netdev_queue *txq);
+void dev_deliver_taps(struct sk_buff *skb);
 
-/* divert.c: the early pipeline that this CPU is in, or NULL. */
-DECLARE_PER_CPU(const struct hookchain_pipeline *, hookchain_early_running);
+/* An early pipeline at work. */
+struct hookchain_hearing {
+	const struct hookchain_pipeline *early;
+	const struct sk_buff *skb;
+	bool untapped;	/* the packet has not been shown to taps */
+};
+
+/* divert.c: the one that this CPU is in, or NULL. */
+DECLARE_PER_CPU(struct hookchain_hearing *, hookchain_hearing);
 
 /* early.c */
 bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb);
 enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
 					     const struct hookchain_pipeline *early);
 
-static __always_inline const struct hookchain_pipeline *
-hookchain_early_swap(const struct hookchain_pipeline *running)
+static __always_inline struct hookchain_hearing *hookchain_early_swap(struct hookchain_hearing *next)
 {
-	return __this_cpu_xchg(hookchain_early_running, running);
+	return __this_cpu_xchg(hookchain_hearing, next);
 }
 
 /**

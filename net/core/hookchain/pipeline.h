@@ -29,6 +29,9 @@
 /* From the early point to ingress, its other bits hold the stamp of the pipeline passed. */
 #define HOOKCHAIN_STAMP		(U16_MAX & ~(HOOKCHAIN_BYPASS_HERE | HOOKCHAIN_BYPASS_EGRESS))
 
+/* ifb hands packets from early and from ingress back to one place. Their tags say which. */
+#define HOOKCHAIN_FIRST_EARLY_TAG	192
+
 /* Generated code looks for its starting slot among at most this many. */
 #define HOOKCHAIN_MAX_RESUMABLE	16
 

@@ -318,7 +318,7 @@ static void hookchain_point_swap(struct hookchain_point *point)
 	if (point->pipeline && point->pipeline->layout->sets_flags)
 		hookchain_bypass_arm();
 	if (point->pipeline && point->pipeline->stamp)
-		point->dev->hookchain->stamp = point->pipeline->stamp;
+		WRITE_ONCE(point->dev->hookchain->stamp, point->pipeline->stamp);
 	if (IS_ENABLED(CONFIG_NETFILTER) && point->id == HOOKCHAIN_POINT_EARLY)
 		hookchain_promote_hand_back(point->dev);
 	hookchain_dev_publish(point->dev, point->id);

@@ -193,33 +193,29 @@ static bool hookchain_dev_is_ifb(const struct net_device *dev)
 /* Tags go round, so that a packet queued in ifb does not meet its tag on another entry. */
 static u8 hookchain_tag_alloc(struct hookchain_point *point, unsigned long *taken)
 {
-	struct hookchain_dev *state = point->dev->hookchain;
-	unsigned int tag = find_next_zero_bit(taken, U8_MAX + 1, state->last_tag + 1);
+	bool early = point->id == HOOKCHAIN_POINT_EARLY;
+	unsigned int first = early ? HOOKCHAIN_FIRST_EARLY_TAG : 1;
+	unsigned int end = early ? U8_MAX + 1 : HOOKCHAIN_FIRST_EARLY_TAG;
+	u8 *last = &point->dev->hookchain->last_tags[early];
+	unsigned int tag = find_next_zero_bit(taken, end, max(*last + 1U, first));
 
-	if (tag > U8_MAX)
-		tag = find_first_zero_bit(taken, U8_MAX + 1);
-	if (tag > U8_MAX)
+	if (tag >= end)
+		tag = find_next_zero_bit(taken, end, first);
+	if (tag >= end)
 		return 0;
 
 	__set_bit(tag, taken);
-	state->last_tag = tag;
+	*last = tag;
 
 	return tag;
 }
 
-/* ifb hands packets from early and from ingress back to one place, so those share their tags. */
 static void hookchain_point_list_tags(const struct hookchain_point *point, unsigned long *taken)
 {
 	const struct hookchain_entry *entry;
-	const struct hookchain_point *rival;
-	int id;
 
-	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-		rival = hookchain_point(point->dev, id);
-		if (rival && hookchain_point_receives(id) == hookchain_point_receives(point->id))
-			hookchain_for_each(entry, &rival->entries)
-				__set_bit(entry->tally->tag, taken);
-	}
+	hookchain_for_each(entry, &point->entries)
+		__set_bit(entry->tally->tag, taken);
 }
 
 /* A packet from ifb goes on at early with any kind, so whatever could send it there needs a
@@ -229,7 +225,7 @@ static int hookchain_pipeline_set_early_tags(struct hookchain_point *point,
 					     struct hookchain_pipeline *pipeline,
 					     struct netlink_ext_ack *extack)
 {
-	DECLARE_BITMAP(taken, U8_MAX + 1) = { 1 };
+	DECLARE_BITMAP(taken, U8_MAX + 1) = {};
 	struct hookchain_tally *tally;
 	struct hookchain_slot *slot;
 	unsigned int i;
@@ -244,7 +240,7 @@ static int hookchain_pipeline_set_early_tags(struct hookchain_point *point,
 			tag = tally->tag;
 			if (!tag) {
 				NL_SET_ERR_MSG(extack,
-					       "Early has no room: with ingress it tells at most 255 entries apart");
+					       "Early holds at most 64 programs, modules and chains");
 				return -E2BIG;
 			}
 		}
@@ -260,7 +256,7 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 					struct hookchain_pipeline *pipeline)
 {
 	const struct hookchain_row *rows = pipeline->layout->rows;
-	DECLARE_BITMAP(taken, U8_MAX + 1) = { 1 };
+	DECLARE_BITMAP(taken, U8_MAX + 1) = {};
 	struct hookchain_tally *tally;
 	bool trusted = true;
 	unsigned int i;

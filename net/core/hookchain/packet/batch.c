@@ -49,6 +49,11 @@ static __always_inline bool hookchain_batch_append(struct sk_buff *skb, struct n
 	struct hookchain_batch *batch = this_cpu_ptr(&hookchain_batch);
 	struct hookchain_batch_queue *queue = batch->queues, *end = queue + batch->nr_queues;
 
+	if (unlikely(batch->muted)) {
+		kfree_skb_reason(skb, SKB_DROP_REASON_HOOKCHAIN_ENTRY);
+		return true;
+	}
+
 	while (queue < end && queue->txq != txq)
 		queue++;
 

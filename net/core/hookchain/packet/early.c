@@ -25,9 +25,10 @@ DEFINE_STATIC_KEY_FALSE(hookchain_early_key);
 EXPORT_SYMBOL_GPL(hookchain_early_key);
 
 static __always_inline enum hookchain_fate
-hookchain_early_run(struct sk_buff *skb, const struct hookchain_pipeline *early)
+hookchain_early_run(struct sk_buff *skb, const struct hookchain_pipeline *early, bool untapped)
 {
-	const struct hookchain_pipeline *outer = hookchain_early_swap(early);
+	struct hookchain_hearing hearing = { early, skb, untapped };
+	struct hookchain_hearing *outer = hookchain_early_swap(&hearing);
 	enum hookchain_fate fate = hookchain_ingress(skb, early);
 
 	hookchain_early_swap(outer);
@@ -45,7 +46,7 @@ enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
 	__this_cpu_write(hookchain_batch.arrival, NULL);
 	skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
 
-	return hookchain_early_run(skb, early);
+	return hookchain_early_run(skb, early, false);
 }
 
 /* Some drivers leave it to GRO to pull the headers, and programs expect that done. */
@@ -210,10 +211,10 @@ static noinline bool hookchain_early_filter(struct napi_struct *napi, struct sk_
 	if (unlikely(rcu_access_pointer(skb->dev->hookchain_ingress) == &hookchain_closed))
 		return hookchain_early_finish(napi, skb);
 
-	fate = hookchain_early_run(skb, early);
+	fate = hookchain_early_run(skb, early, true);
 	/* It is another device's now, which may be gone before GRO would let go of it. */
 	if (unlikely(fate == HOOKCHAIN_FATE_AGAIN))
-		netif_receive_skb(skb);
+		netif_receive_skb_core(skb);
 
 	return fate == HOOKCHAIN_FATE_PASSED && hookchain_early_finish(napi, skb);
 }
