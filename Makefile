@@ -7,12 +7,13 @@ OUT := $(shell bash -c '. scripts/lib.sh && out_dir')
 STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
 PROMTOOL = $(shell bash -c '. scripts/lib.sh && echo "$$cache/bin/promtool"')
 
-.PHONY: help demo test test-nft test-churn bench lint flags-user flags-tree flags-bpf
+.PHONY: help demo test test-full test-nft test-churn bench lint flags-user flags-tree flags-bpf
 .PHONY: deb kernel-deb patches test-install test-patches fuzz test-builds
 
 help:
 	@echo 'make demo     boot the hookchain kernel and show a pipeline at work'
 	@echo 'make test     run the tests in booted kernels (KERNEL=debug: under KASAN and lockdep)'
+	@echo 'make test-full every test on every kernel, and the long runs; this takes most of a day'
 	@echo 'make test-nft compare compiled and interpreted nft chains on a million packets'
 	@echo 'make test-churn race every kind of change under traffic (SEED, DURATION in seconds, KERNEL)'
 	@echo 'make test-builds compile the kernel code for other architectures and configurations'
@@ -34,6 +35,14 @@ demo:
 test:
 	@selftests/run $(if $(KERNEL),--kernel $(KERNEL))
 
+test-full:
+	@$(MAKE) test
+	@$(MAKE) test KERNEL=debug
+	@$(MAKE) test KERNEL=off
+	@$(MAKE) -j1 test-nft test-builds
+	@$(MAKE) test-churn KERNEL=debug DURATION=1800
+	@$(MAKE) fuzz KERNEL=debug SEEDS=100
+
 SEEDS ?= 1000
 FIRST_SEED ?= 1
 test-nft:
@@ -45,7 +54,7 @@ DURATION ?= 60
 test-churn:
 	@scripts/vm --kernel $(or $(KERNEL),hookchain) --timeout 0 \
 		--append 'norandmaps rcupdate.rcu_expedited=1' -- env SEED=$(SEED) \
-		DURATION=$(DURATION) CASE_TIMEOUT=$$(($(DURATION) + 900)) selftests/churn.sh invariants_hold
+		DURATION=$(DURATION) CASE_TIMEOUT=$$(($(DURATION) + 900)) selftests/tools/guest jit churn
 
 INPUTS ?= 1000000
 fuzz:

@@ -15,7 +15,7 @@ aim_at()
 {
 	local addresses injector
 
-	mapfile -t addresses < <(grep -E " T ($1)$" "$KERNEL_BUILD/System.map")
+	mapfile -t addresses < <(sed -En "/ T ($1)$/p; / _etext$/q" "$KERNEL_BUILD/System.map")
 	for injector in "${injectors[@]}"; do
 		echo "0x${addresses[0]%% *}" >"$injector/require-start"
 		printf '%#x\n' $((0x${addresses[-1]%% *} + 4096)) >"$injector/require-end"

@@ -159,8 +159,8 @@ test_a_mandatory_flowtable_does_not_forward_a_copy()
 	add_router
 	add_flowtable
 	open_flows "udp $v4"
-	ip link add monitor up type dummy
-	add_nft eth0 ingress c 'dup to monitor'
+	ip link add spy up type dummy
+	add_nft eth0 ingress c 'dup to spy'
 	place ingress "$flowtable mandatory"
 	place early $chain
 	expect_arrivals 8 count 8 udp "$v4"

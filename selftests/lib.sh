@@ -35,7 +35,7 @@
 #	expect GOT WANT [WHAT]
 #	expect_match GOT GLOB [WHAT]
 #	refused STATUS GLOB COMMAND...	COMMAND exits with STATUS, and its output matches *GLOB*
-#	wait_until COMMAND...		fails after a minute
+#	wait_until COMMAND...		fails after a minute, or ten on the debug kernel
 #	defer COMMAND...		undo something global when the case ends
 #
 # Topology. IPv6 is off and neighbours are static, so there are no stray packets.
@@ -78,6 +78,8 @@ verdicts=${HOOKCHAIN_OUT:?run this with scripts/vm}/selftests/tools/verdicts.bpf
 sent=0 failed=0 errno=0 received=0 lost=0 duplicates=0
 declare -A case_variants=() traffic_jobs=()
 deferred=
+patience=1
+[ "$HOOKCHAIN_KERNEL" != debug ] || patience=10
 no_ipv6=/proc/sys/net/ipv6/conf/default/disable_ipv6
 
 fail()
@@ -107,7 +109,7 @@ refused()
 
 wait_until()
 {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 60 * patience))
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: never true: $*"
@@ -381,7 +383,7 @@ report_case()
 
 	# timeout leads a process group, which holds whatever the case leaves running.
 	# shellcheck disable=SC2086 # The name is a function and its arguments.
-	timeout "${CASE_TIMEOUT:-900}" unshare --net --mount "$0" --case test_$2 &>"$TEST_DIR/log" &
+	timeout "${CASE_TIMEOUT:-$((900 * patience))}" unshare --net --mount "$0" --case test_$2 &>"$TEST_DIR/log" &
 	wait $! || result='not ok'
 	kill -KILL -- -$! 2>/dev/null
 	settle
