@@ -161,7 +161,7 @@ static void nft_emit_eval(struct nft_jit *jit, const struct nft_expr *expr)
 	     BPF_ALU64_IMM(BPF_ADD, BPF_REG_2, RUN(regs)),
 	     BPF_MOV64_REG(BPF_REG_3, BPF_REG_FP),
 	     BPF_ALU64_IMM(BPF_ADD, BPF_REG_3, RUN(pkt)));
-	emit_call(jit, inlined ? (void *)nft_expr_eval : expr->ops->eval);
+	emit_call(jit, inlined ? (void *)nft_expr_eval : (void *)expr->ops->eval);
 	emit(jit, BPF_LDX_MEM(BPF_W, BPF_REG_0, BPF_REG_FP, RUN(regs.verdict.code)));
 }
 
