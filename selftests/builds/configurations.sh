@@ -46,7 +46,8 @@ config_arm64-rt-modular()
 config_mips32-big-endian-no-bpf-no-ipv6()
 {
 	toolchain=(ARCH=mips LLVM=1)
-	with y $base $usual $tc $tc_parts $netfilter $netfilter_parts 32BIT CPU_BIG_ENDIAN HOOKCHAIN
+	with y $base ${usual#SMP} $tc $tc_parts $netfilter $netfilter_parts 32BIT CPU_BIG_ENDIAN \
+		HOOKCHAIN
 	without BPF_SYSCALL IPV6
 }
 
