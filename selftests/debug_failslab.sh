@@ -352,7 +352,7 @@ regenerate_chain()
 	local switch='nsenter --net=/proc/1/ns/net sysctl -w net.netfilter.nf_tables_compile'
 
 	(($1 > 1)) || aim_at nft_chain_compile
-	$switch=0 >/dev/null
+	eval "$switch=0" >/dev/null
 	failing "$1" "$switch=2"
 	expect "$status" 0 "allocation $1"
 	look ingress

@@ -127,11 +127,6 @@ test_device_that_does_not_fit_is_closed_until_it_does()
 	expect "$listed" bpf:guard
 }
 
-kernel_memory()
-{
-	sed -n 's/^kernel //p' "$1/memory.stat"
-}
-
 # An entry, its counters and its slot take more than 300 bytes.
 test_entries_are_charged_to_their_cgroup()
 {
@@ -148,15 +143,15 @@ test_entries_are_charged_to_their_cgroup()
 		as_container hookctl apply "$tmp/lines"
 	)
 	refused 1 unavailable tee $group/memory.reclaim <<<1G
-	wait_until is_charged $group '>' $((2000 * 300))
+	wait_until is_charged $group -gt $((2000 * 300))
 	as_container hookctl flush owner admin
-	wait_until is_charged $group '<' $((2000 * 150))
+	wait_until is_charged $group -lt $((2000 * 150))
 }
 
 # is_charged GROUP OPERATOR BYTES
 is_charged()
 {
-	(($(kernel_memory "$1") $2 $3))
+	test "$(sed -n 's/^kernel //p' "$1/memory.stat")" "$2" "$3"
 }
 
 test_device_that_sheds_its_chains_in_a_move_keeps_its_programs()

@@ -28,7 +28,8 @@ bool hookchain_early_meet(struct napi_struct *napi, struct sk_buff *skb);
 enum hookchain_fate hookchain_early_catch_up(struct sk_buff *skb,
 					     const struct hookchain_pipeline *early);
 
-static __always_inline struct hookchain_hearing *hookchain_early_swap(struct hookchain_hearing *next)
+static __always_inline struct hookchain_hearing *
+hookchain_early_swap(struct hookchain_hearing *next)
 {
 	return __this_cpu_xchg(hookchain_hearing, next);
 }

@@ -36,7 +36,7 @@ struct hookchain_quota {
 	unsigned int refs;
 	unsigned int key;
 	u64 weight;
-	struct mutex turn;
+	struct mutex turn; /* guards nothing: it is a queue */
 };
 
 static DEFINE_XARRAY_FLAGS(hookchain_quotas, XA_FLAGS_ACCOUNT);
