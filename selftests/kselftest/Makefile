@@ -15,7 +15,7 @@ $(TEST_GEN_PROGS): runner
 kernel_build := $(abspath $(or $(O),$(top_srcdir)))
 settings := VERSION=@VERSION@ OUT=$(OUTPUT)/out STOCK=$(abspath $(top_srcdir)) \
 	KERNEL_BUILD=$(kernel_build) MODULES_OUT=$(OUTPUT)/out/modules/kernel \
-	PROMTOOL=$(or $(shell command -v promtool),/usr/bin/promtool)
+	PROMTOOL=$(or $(shell command -v promtool),/bin/false)
 
 # What kbuild exports would mislead the builds of bpftool and of the modules.
 .PHONY: $(OUTPUT)/out
