@@ -2,7 +2,9 @@
 # hookchain's tests for kselftest. The exported series puts this folder's files in
 # tools/testing/selftests/net/hookchain, above selftests, tools and samples.
 
-TEST_GEN_PROGS := $(filter-out lib.sh,$(notdir $(wildcard selftests/*.sh)))
+HOOKCHAIN_TESTS ?= $(filter-out lib.sh,$(notdir $(wildcard selftests/*.sh)))
+
+TEST_GEN_PROGS := $(HOOKCHAIN_TESTS)
 TEST_GEN_FILES := out
 TEST_FILES := Documentation samples selftests tools
 

@@ -11,6 +11,12 @@ work=$cache/test-${0##*/}
 export DIST=$work/dist
 unset MAKEFLAGS MAKELEVEL KCONFIG
 
+# Copies its input to the report, not to the step's log.
+note()
+{
+	sed 's/^/# /' >&3
+}
+
 # run_steps FUNCTION...: each is one KTAP case, with a log in $work. The first failure ends the run.
 run_steps()
 {
@@ -22,7 +28,7 @@ run_steps()
 	printf 'KTAP version 1\n1..%d\n' $#
 	for step; do
 		set +e
-		(set -e; "$step") </dev/null &>"$step.log"
+		(set -e; "$step") </dev/null 3>&1 &>"$step.log"
 		status=$?
 		set -e
 		if ((status)); then
@@ -30,7 +36,6 @@ run_steps()
 			echo "not ok $((++number)) $step"
 			die "the logs are in $work"
 		fi
-		grep '^# ' "$step.log" || :
 		echo "ok $((++number)) $step"
 	done
 	rm -rf "$work"
