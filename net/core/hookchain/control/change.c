@@ -377,10 +377,13 @@ static void hookchain_point_settle(struct hookchain_point *point, bool commit)
 		if (hookchain_link_settle(&entry->link, commit))
 			hookchain_entry_release(entry);
 
-	list_for_each_entry_safe(placement, next_placement, &point->placements, link.node)
+	point->nr_placements = 0;
+	list_for_each_entry_safe(placement, next_placement, &point->placements, link.node) {
 		if (hookchain_link_settle(&placement->link, commit))
 			hookchain_placement_free(placement);
-	point->nr_placements = list_count_nodes(&point->placements);
+		else
+			point->nr_placements++;
+	}
 	hookchain_quota_update(point->dev);
 
 	list_del(&point->change.node);

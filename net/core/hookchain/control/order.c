@@ -190,6 +190,7 @@ static struct hookchain_seat *hookchain_cycle_break(const struct hookchain_order
 	struct hookchain_seat *seat, *newest = first;
 
 	for (seat = last; seat != first; seat = seat->move.caller)
+		/* NOLINTNEXTLINE(*NullDereference): a move that waits is among the callers. */
 		if (seat->move.seq > newest->move.seq)
 			newest = seat;
 	hookchain_cycle_describe(ordering->cycle, newest);

@@ -88,7 +88,9 @@ static bool hookchain_point_is_empty(const struct net_device *dev, enum hookchai
 	const u32 programs = HOOKCHAIN_OUTSIDE_XDP | HOOKCHAIN_OUTSIDE_NETKIT;
 	const struct hookchain_point *point = hookchain_point(dev, id);
 
-	if (extras & HOOKCHAIN_NL_DETAILS && hookchain_dev_outside(dev, id) & programs)
+	/* Ingress lists those that come before early. */
+	if (extras & HOOKCHAIN_NL_DETAILS && id != HOOKCHAIN_POINT_EARLY &&
+	    hookchain_dev_outside(dev, id) & programs)
 		return false;
 
 	return hookchain_dev_mode(dev, id, NULL) != HOOKCHAIN_MODE_CLOSED &&
