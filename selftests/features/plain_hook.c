@@ -24,6 +24,7 @@ static unsigned int plain_judge(void *priv, struct sk_buff *skb, const struct nf
 		return NF_STOLEN;
 	case 3:
 		/* Its errno is what callers of nf_hook_slow() take for a pass. */
+		/* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): the macro negates the errno. */
 		return NF_DROP_ERR(1);
 	default:
 		return NF_ACCEPT;
