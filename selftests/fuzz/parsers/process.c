@@ -87,6 +87,7 @@ static FILE *open_output(size_t *total)
 	FILE *stream = fopencookie(total, "w", (cookie_io_functions_t) { .write = check_output });
 
 	setvbuf(stream, malloc(BUFSIZ), _IOFBF, BUFSIZ);
+	/* NOLINTNEXTLINE(*Malloc): the stream keeps its buffer. */
 	return stream;
 }
 
