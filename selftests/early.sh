@@ -166,6 +166,18 @@ test_a_mandatory_flowtable_does_not_forward_a_copy()
 	expect_arrivals 8 count 8 udp "$v4"
 }
 
+test_a_mark_that_a_mandatory_entry_sets_is_not_the_early_chains()
+{
+	add_router
+	add_diverter fwd eth1
+	place early "$chain bypass nft egress mark 0x100/0x100"
+	add_filters eth0 ingress 'matchall action skbedit mark 0x100 continue'
+	place ingress 'tc mandatory'
+	add_nft eth1 egress wall drop
+	expect_arrivals 0 count 8 udp "$v4"
+	expect "$(nft_runs wall)" 8
+}
+
 # Held there, it could outlive the peer.
 test_a_packet_for_a_peer_does_not_wait_in_gro()
 {

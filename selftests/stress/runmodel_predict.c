@@ -16,6 +16,7 @@ struct traveller {
 	const struct entry *last;
 	bool skips[MAX_ENTRIES];
 	int restarts;
+	bool muted;	/* nothing that is sent for it reaches a sink */
 };
 
 static bool has(const struct entry *entry, __u32 flag)
@@ -83,6 +84,8 @@ static enum effect effect_of(struct traveller *packet, const struct entry *entry
 	}
 }
 
+static bool copy_leaves(struct traveller copy);
+
 static enum effect meet(struct traveller *packet, const struct entry *entry)
 {
 	const struct judge *judge = &bench->judges[entry->judge];
@@ -90,7 +93,8 @@ static enum effect meet(struct traveller *packet, const struct entry *entry)
 	const struct hc_bypass *bypass = &entry->terms.bypass;
 	__u32 mark = judge->marks[packet->port] ?: packet->mark;
 
-	if (entry->form == PROGRAM || entry->kind == NFT)
+	if (entry->form == TWIN ? copy_leaves(*packet) :
+				  entry->form == PROGRAM || (entry->kind == NFT && !packet->muted))
 		leave_trail(packet, entry->judge);
 	if (bypass->mask && (packet->mark & bypass->mask) != bypass->mark &&
 	    (mark & bypass->mask) == bypass->mark)
@@ -161,26 +165,74 @@ static enum effect run(struct traveller *packet, enum hookchain_point_id point, 
 	return CONT;
 }
 
-/* These two return the device that delivers the packet, or 0. */
-static int go_out(struct traveller *packet, __u32 skipped_kinds)
+static bool passes_egress(struct traveller *packet, __u32 skipped_kinds)
 {
 	enum effect effect;
 
 	packet->here = packet->next_egress;
 	effect = run(packet, OUTBOUND, skipped_kinds);
-	if (effect == REDIRECT)
+	if (effect == REDIRECT && !packet->muted)
 		leave_trail(packet, ELSEWHERE);
 	packet->here = 0;
-	return effect == CONT && run(packet, XMIT, 0) == CONT ? OUTSIDE : 0;
+	return effect == CONT;
+}
+
+/* This and come_in() return the device that delivers the packet, or 0. */
+static int go_out(struct traveller *packet, __u32 skipped_kinds)
+{
+	return passes_egress(packet, skipped_kinds) && run(packet, XMIT, 0) == CONT ? OUTSIDE : 0;
+}
+
+static __u32 skipped_after_redirect(const struct traveller *packet)
+{
+	return packet->last->kind <= TC ? BIT(NFT) : 0;
+}
+
+static bool is_guarded(const struct scene *scene)
+{
+	for (const int *index = scene->order[INBOUND]; *index >= 0; index++) {
+		const struct entry *entry = &scene->entries[*index];
+
+		if (has(entry, HOOKCHAIN_FLAG_MANDATORY) &&
+		    !has(entry, HOOKCHAIN_FLAG_DISABLED | HOOKCHAIN_FLAG_PROMOTED))
+			return true;
+	}
+	return false;
+}
+
+/* What early sends elsewhere first meets the mandatory entries of ingress. */
+static enum effect divert(struct traveller *packet)
+{
+	return is_guarded(packet->scene) ? run(packet, INBOUND, BIT(KINDS) - 1) : CONT;
+}
+
+/* So does a promoted chain's copy. If one of them redirects it, it ends before the queue. */
+static bool copy_leaves(struct traveller copy)
+{
+	enum effect effect;
+
+	copy.muted = true;
+	effect = divert(&copy);
+	if (effect == REDIRECT)
+		passes_egress(&copy, skipped_after_redirect(&copy));
+	return effect == CONT;
 }
 
 /* A redirect sends it back out. */
 static int come_in(struct traveller *packet)
 {
-	enum effect effect = run(packet, EARLY, 0) ?: run(packet, INBOUND, 0);
+	enum effect effect = run(packet, EARLY, 0);
+
+	if (effect == CONT) {
+		effect = run(packet, INBOUND, 0);
+	} else if (effect == REDIRECT) {
+		effect = divert(packet);
+		if (effect == CONT)
+			return go_out(packet, 0);
+	}
 
 	if (effect == REDIRECT)
-		return go_out(packet, packet->last->kind <= TC ? BIT(NFT) : 0);
+		return go_out(packet, skipped_after_redirect(packet));
 	return effect == CONT ? DUT : 0;
 }
 

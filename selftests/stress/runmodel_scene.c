@@ -337,6 +337,15 @@ static void promote(struct entry *twin)
 	chain->terms.flags |= HOOKCHAIN_FLAG_PROMOTED;
 }
 
+/* A disabled placement at early leaves the chain at ingress. */
+static void demote_if_disabled(struct entry *twin, const struct hc_op *placement)
+{
+	if (placement->flags & HOOKCHAIN_FLAG_DISABLED) {
+		twin->present = false;
+		twin[-1].terms.flags &= ~HOOKCHAIN_FLAG_PROMOTED;
+	}
+}
+
 static void ops_pick(struct scene *scene)
 {
 	unsigned int density = between(20, 80), percent = ONE_OF(5, 15, 30);
@@ -364,6 +373,8 @@ static void ops_pick(struct scene *scene)
 		if (entry->present && (entry->kind != BPF || chance(30)))
 			place(scene, entry->point, (struct hc_selector){ entry->kind, entry->name },
 			      percent);
+		if (entry->present && entry->form == TWIN)
+			demote_if_disabled(entry, &ops[op_count - 1]);
 		if (entry->present && entry->form == PROGRAM)
 			results_pick(&bench->judges[entry->judge]);
 	}

@@ -351,6 +351,8 @@ void hookchain_bypass_send(struct sk_buff *skb);
 void hookchain_marking_begin(struct hookchain_marking *marking, const struct sk_buff *skb,
 			     const struct hookchain_bypass *bypass);
 void hookchain_marking_end(struct hookchain_marking *marking, struct sk_buff *skb);
+struct hookchain_marking *hookchain_marking_suspend(struct sk_buff *skb);
+void hookchain_marking_resume(struct hookchain_marking *marking);
 
 /* frame.c */
 bool hookchain_frame_parse(struct sk_buff *skb);

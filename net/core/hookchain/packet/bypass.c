@@ -94,6 +94,22 @@ static void hookchain_marking_send(struct hookchain_marking *marking, struct sk_
 	marking->sent = skb;
 }
 
+/* Other entries meet @skb on its way, and what they do to the mark is not this one's doing. */
+struct hookchain_marking *hookchain_marking_suspend(struct sk_buff *skb)
+{
+	struct hookchain_marking *marking = __this_cpu_xchg(hookchain_marking, NULL);
+
+	if (marking)
+		hookchain_marking_send(marking, skb);
+
+	return marking;
+}
+
+void hookchain_marking_resume(struct hookchain_marking *marking)
+{
+	__this_cpu_write(hookchain_marking, marking);
+}
+
 /* A packet reaches an egress. */
 void hookchain_bypass_send(struct sk_buff *skb)
 {

@@ -17,6 +17,7 @@ static enum hookchain_fate hookchain_divert_past(struct sk_buff *skb,
 						 const struct hookchain_pipeline *pipeline)
 {
 	struct bpf_redirect_info *ri = bpf_net_ctx_get_ri(), asked = *ri;
+	struct hookchain_marking *marking = hookchain_marking_suspend(skb);
 	struct hookchain_hearing hearing = { pipeline, skb }, *outer;
 	u8 tag = skb->hookchain_tag;
 	enum hookchain_fate fate;
@@ -25,6 +26,7 @@ static enum hookchain_fate hookchain_divert_past(struct sk_buff *skb,
 	hookchain_skb_prepare(skb, true);
 	fate = hookchain_run_skipping(skb, pipeline, HOOKCHAIN_PATH_DIRECT, false);
 	hookchain_early_swap(outer);
+	hookchain_marking_resume(marking);
 	*ri = asked;
 
 	if (fate == HOOKCHAIN_FATE_PASSED) {
