@@ -196,7 +196,6 @@ struct hookchain_layout {
  * @placements: its placements, oldest first
  * @nr_placements: how many the open change leaves
  * @tc_bindings: the tc blocks bound to it; only the oldest runs
- * @nr_tc_filters: in those blocks
  * @pipeline: derived from those; NULL if packets have nothing to meet
  * @retired: layouts of pipelines that packets may still be counting in
  * @upkeep: queued for upkeep.c
@@ -212,7 +211,6 @@ struct hookchain_point {
 	struct list_head placements;
 	unsigned int nr_placements;
 	struct list_head tc_bindings;
-	unsigned int nr_tc_filters;
 	struct hookchain_pipeline *pipeline;
 	struct list_head retired;
 	struct list_head upkeep;
@@ -541,6 +539,8 @@ extern struct notifier_block hookchain_dev_notifier;
 bool hookchain_dev_matches(const struct net_device *dev, const char *pattern);
 struct net_device *hookchain_dev_by_name(struct net *net, const char *name);
 struct net_device *hookchain_dev_by_index(struct net *net, int ifindex);
+void hookchain_dev_remove_entries(struct net_device *dev,
+				  bool (*test)(const struct hookchain_entry *entry));
 struct net_device *hookchain_dev_next(struct net *net, const char *pattern, unsigned long *ifindex);
 
 /* Walk at least the devices that have, or should have, a standing line for @pattern,
@@ -557,10 +557,11 @@ void hookchain_filter_put(struct hookchain_filter *filter);
 const struct bpf_prog *hookchain_filter_prog(const struct hookchain_filter *filter,
 					     const struct net_device *dev);
 
-/* tcx.c, nft.c and tc_entry.c */
+/* tcx.c, nft.c, tc.c and tc_entry.c */
 extern const struct hookchain_kind_ops hookchain_tcx_ops;
 extern const struct hookchain_kind_ops hookchain_nft_ops;
 extern const struct hookchain_kind_ops hookchain_tc_ops;
+unsigned int hookchain_tc_count(const struct hookchain_point *point);
 int hookchain_tc_derive(struct hookchain_change *change, struct hookchain_point *point);
 const struct bpf_prog *hookchain_tc_direct_prog(const struct hookchain_entry *entry, u32 *classid);
 

@@ -216,7 +216,8 @@ static int hookchain_change_charge(struct hookchain_change *change)
 		return 0;
 
 	list_for_each_entry(point, &change->points, change.node)
-		hookchain_quota_update(point->dev);
+		if (point->change.need != HOOKCHAIN_NEED_BUILDING)
+			hookchain_quota_update(point->dev);
 
 	err = hookchain_quota_admit(dev_net(grown->dev), change->extack);
 	if (err)

@@ -205,26 +205,34 @@ struct notifier_block hookchain_dev_notifier = {
 	.priority	= INT_MAX,
 };
 
-/* Only a netfilter hook whose owner missed the device's going can still be here. */
-void hookchain_dev_free(struct net_device *dev)
+/* Remove the entries that pass @test, or with NULL all of them, in one change. */
+void hookchain_dev_remove_entries(struct net_device *dev,
+				  bool (*test)(const struct hookchain_entry *entry))
 {
 	struct hookchain_entry *entry, *next;
 	struct hookchain_point *point;
 	DEFINE_HOOKCHAIN_CHANGE(change);
 	int id;
 
-	if (!dev->hookchain)
-		return;
-
-	guard(mutex)(&hookchain_mutex);
 	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
 		point = hookchain_point(dev, id);
 		if (!point)
 			continue;
 
 		hookchain_for_each_safe(entry, next, &point->entries)
-			hookchain_entry_remove(&change, point, entry);
+			if (!test || test(entry))
+				hookchain_entry_remove(&change, point, entry);
 	}
 	hookchain_change_commit(&change, 0);
+}
+
+/* Only a netfilter hook whose owner missed the device's going can still be here. */
+void hookchain_dev_free(struct net_device *dev)
+{
+	if (!dev->hookchain)
+		return;
+
+	guard(mutex)(&hookchain_mutex);
+	hookchain_dev_remove_entries(dev, NULL);
 	kfree(dev->hookchain);
 }

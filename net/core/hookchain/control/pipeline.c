@@ -264,8 +264,7 @@ static void hookchain_pipeline_set_tags(struct hookchain_point *point,
 	u8 tag = 0;
 
 	/* On ifb itself, the packet keeps the tag of the device that it will return to. */
-	if (hookchain_dev_is_ifb(point->dev) || point->id == HOOKCHAIN_POINT_XMIT ||
-	    point->id == HOOKCHAIN_POINT_EARLY)
+	if (hookchain_dev_is_ifb(point->dev) || point->id == HOOKCHAIN_POINT_XMIT)
 		return;
 
 	hookchain_point_list_tags(point, taken);
@@ -406,12 +405,13 @@ static int hookchain_pipeline_fill(struct hookchain_builder *builder,
 	hookchain_pipeline_set_paths(builder);
 	hookchain_pipeline_set_segments(pipeline);
 	hookchain_pipeline_set_leaps(builder);
-	hookchain_pipeline_set_tags(builder->point, pipeline);
 	if (builder->point->id == HOOKCHAIN_POINT_EARLY) {
 		if (hookchain_pipeline_set_early_tags(builder->point, pipeline, extack))
 			return -E2BIG;
 		hookchain_pipeline_set_stamp(builder->point, pipeline);
 		pipeline->only_forwards = pipeline->forwards && pipeline->len == 1;
+	} else {
+		hookchain_pipeline_set_tags(builder->point, pipeline);
 	}
 	if (builder->point->id == HOOKCHAIN_POINT_XMIT)
 		hookchain_pipeline_set_xdp(builder->point, pipeline);

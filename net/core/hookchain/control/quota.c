@@ -160,7 +160,9 @@ static void hookchain_load_add(struct hookchain_load *load, const struct hookcha
 	if (!point)
 		return;
 
-	load->size += point->nr_placements + point->nr_tc_filters;
+	load->size += point->nr_placements;
+	if (IS_ENABLED(CONFIG_NET_CLS_ACT))
+		load->size += hookchain_tc_count(point);
 	hookchain_for_each(placement, &point->placements)
 		load->lines += hookchain_line_weight(placement->line);
 	hookchain_for_each(entry, &point->entries) {

@@ -184,27 +184,17 @@ int hookchain_nft_register(const struct nf_hook_ops *ops, bool ingress)
 	return hookchain_change_commit(&change, hookchain_nft_stage(&change, ops, ingress));
 }
 
+static bool hookchain_entry_is_nf_tables(const struct hookchain_entry *entry)
+{
+	return entry->kind == HOOKCHAIN_KIND_NFT && hookchain_nft_is_nf_tables(entry->nft.ops);
+}
+
 /* nf_tables is about to take all its hooks off a device or namespace that is going. It does
  * so one by one, under locks that everybody needs, which would mean a pipeline for each.
  */
 void hookchain_nft_shed(struct net_device *dev)
 {
-	struct hookchain_entry *entry, *next;
-	struct hookchain_point *point;
-	DEFINE_HOOKCHAIN_CHANGE(change);
-	int id;
-
-	for (id = 0; id < HOOKCHAIN_POINTS; id++) {
-		point = hookchain_point(dev, id);
-		if (!point)
-			continue;
-
-		hookchain_for_each_safe(entry, next, &point->entries)
-			if (entry->kind == HOOKCHAIN_KIND_NFT &&
-			    hookchain_nft_is_nf_tables(entry->nft.ops))
-				hookchain_entry_remove(&change, point, entry);
-	}
-	hookchain_change_commit(&change, 0);
+	hookchain_dev_remove_entries(dev, hookchain_entry_is_nf_tables);
 }
 
 void hookchain_nft_unregister(const struct nf_hook_ops *ops, bool ingress)

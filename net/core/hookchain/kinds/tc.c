@@ -37,25 +37,36 @@ static void hookchain_tc_block_put(struct tcf_block *tcf)
 	}
 }
 
-/* @block has gained one filter, or lost some. Even if this fails, they have been counted. */
-static int hookchain_tc_block_count(struct hookchain_tc_block *block, int more)
+/* How many filters there are in the blocks that are bound to @point. */
+unsigned int hookchain_tc_count(const struct hookchain_point *point)
 {
 	const struct hookchain_tc_binding *binding;
-	const struct net *grown = NULL;
+	unsigned int count = 0;
 
-	block->nr_filters += more;
-	list_for_each_entry(binding, &block->bindings, block_node) {
-		binding->point->nr_tc_filters += more;
-		if (hookchain_quota_update(binding->point->dev))
-			grown = dev_net(binding->point->dev);
-	}
+	list_for_each_entry(binding, &point->tc_bindings, point_node)
+		count += binding->block->nr_filters;
 
-	return grown ? hookchain_quota_admit(grown, NULL) : 0;
+	return count;
+}
+
+/* @tcf has gained one filter, or lost some. Even if this fails, they have been counted. */
+static int hookchain_tc_block_count(const struct tcf_block *tcf, int more)
+{
+	const struct hookchain_tc_binding *binding;
+	bool grown = false;
+
+	tcf->hookchain->nr_filters += more;
+	if (tcf->net->user_ns == &init_user_ns)
+		return 0;
+
+	list_for_each_entry(binding, &tcf->hookchain->bindings, block_node)
+		grown |= hookchain_quota_update(binding->point->dev);
+
+	return grown ? hookchain_quota_admit(tcf->net, NULL) : 0;
 }
 
 static void hookchain_tc_binding_unlink(struct hookchain_tc_binding *binding)
 {
-	binding->point->nr_tc_filters -= binding->block->nr_filters;
 	list_del(&binding->block_node);
 	list_del(&binding->point_node);
 }
@@ -91,7 +102,6 @@ static int hookchain_tc_binding_add(struct hookchain_change *change, struct tcf_
 	binding->qdisc = qdisc;
 	list_add_tail(&binding->block_node, &block->bindings);
 	list_add_tail(&binding->point_node, &point->tc_bindings);
-	point->nr_tc_filters += block->nr_filters;
 
 	err = hookchain_change_prepare(change);
 	if (err) {
@@ -216,7 +226,7 @@ int hookchain_tc_link(struct tcf_proto *tp)
 	hookchain_tc_name(filter, "");
 	list_add_tail(&filter->node, next ? &next->hookchain->node : &block->filters);
 
-	err = hookchain_tc_block_count(block, 1) ?:
+	err = hookchain_tc_block_count(tcf, 1) ?:
 	      hookchain_tc_commit(block, filter, true, HOOKCHAIN_NEED_BUILDING);
 	if (!err) {
 		/* Packets that walk a span look for the screen here. */
@@ -226,7 +236,7 @@ int hookchain_tc_link(struct tcf_proto *tp)
 	}
 
 	list_del(&filter->node);
-	hookchain_tc_block_count(block, -1);
+	hookchain_tc_block_count(tcf, -1);
 err_free:
 	kfree(filter);
 	hookchain_tc_block_put(tcf);
@@ -374,7 +384,7 @@ void hookchain_tc_unlink(struct tcf_proto *tp)
 	}
 
 	list_del(&filter->node);
-	hookchain_tc_block_count(tcf->hookchain, -1);
+	hookchain_tc_block_count(tcf, -1);
 	hookchain_change_commit(&change, 0);
 	hookchain_tc_filter_free(filter);
 	hookchain_tc_block_put(tcf);
@@ -400,7 +410,7 @@ void hookchain_tc_flush(struct tcf_chain *chain)
 	hookchain_tc_for_each_binding(binding, block)
 		hookchain_tc_binding_clear(&change, binding);
 	list_splice_init(&block->filters, &filters);
-	hookchain_tc_block_count(block, -block->nr_filters);
+	hookchain_tc_block_count(chain->block, -block->nr_filters);
 	hookchain_change_commit(&change, 0);
 
 	list_for_each_entry_safe(filter, next, &filters, node)
