@@ -78,6 +78,20 @@ test_selector_that_is_slow_to_match_weighs_its_length()
 	expect_listed ingress tc:1-510 eth0 peer0
 }
 
+# Three chains and 400 placements weigh (3 * 8 + 400) * (1 + 400). A fourth would double that.
+test_chains_weigh_the_pipelines_that_a_batch_builds_for_them()
+{
+	local chain='add chain netdev t c%g { type filter hook ingress device eth0 priority 0; }'
+
+	add_container
+	placements eth0 1 400
+	{ echo add table netdev t; seq -f "$chain" 4; } >"$tmp/batch"
+	refused 1 'too long' as_container nft -f "$tmp/batch"
+	expect "$(as_container nft list ruleset)" ''
+	head -n 4 "$tmp/batch" | as_container nft -f -
+	expect_listed ingress 'nft:netdev/t/c3 nft:netdev/t/c2 nft:netdev/t/c1' eth0 peer0
+}
+
 test_selector_that_reads_itself_again_and_again_is_refused()
 {
 	local brackets

@@ -22,6 +22,9 @@
 /* An nft entry can get a name eight times as long as any other, by a rename that cannot fail. */
 #define HOOKCHAIN_NFT_SIZE	8
 
+/* A device's weight counts again for every so many nft entries. */
+#define HOOKCHAIN_NFT_REBUILDS	4
+
 /* Enough to take back, in one transaction, all that a container can have. */
 #define HOOKCHAIN_MAX_WORK	(4 * HOOKCHAIN_MAX_WEIGHT)
 
@@ -174,7 +177,8 @@ static void hookchain_load_add(struct hookchain_load *load, const struct hookcha
 }
 
 /* The points are taken together because a placement at early reaches into ingress.
- * An nft commit looks for each entry among the others.
+ * nf_tables adds and removes hooks one by one, each with a pipeline, and all under
+ * its commit mutex. RTNL waits for that too, when a device goes.
  */
 static u64 hookchain_dev_weight(const struct net_device *dev)
 {
@@ -184,7 +188,7 @@ static u64 hookchain_dev_weight(const struct net_device *dev)
 	for (id = 0; id < HOOKCHAIN_POINTS; id++)
 		hookchain_load_add(&load, hookchain_point(dev, id));
 
-	return load.size * (1 + load.lines) + load.nft * load.nft / HOOKCHAIN_UNIT_BYTES;
+	return load.size * (1 + load.lines) * (1 + load.nft / HOOKCHAIN_NFT_REBUILDS);
 }
 
 /* A device that is being freed may have outlived its namespace. */
