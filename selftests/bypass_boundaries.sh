@@ -84,6 +84,39 @@ test_they_end_at_a_redirect_to_an_ingress()
 	expect_story ingress "$ended"
 }
 
+# add_marker MIRRED-WORD...: a filter that earns the flags, and sends the packet on by itself.
+add_marker()
+{
+	add_filters eth0 ingress "matchall action skbedit mark 1 action mirred $*"
+	place ingress 'tc bypass nft egress mark 1/1'
+}
+
+test_those_of_a_mark_end_at_a_redirect_to_an_ingress()
+{
+	setup_firewall
+	ip link add far up type dummy
+	add_marker ingress redirect dev far
+	far far
+	expect_story ingress '0/0 nft sink'
+}
+
+test_those_of_a_mark_do_not_reach_the_ports_of_a_bridge()
+{
+	add_peer 0
+	ip -b - <<-END
+	link add far up type bridge mcast_snooping 0
+	link add port1 up master far type dummy
+	link add port2 up master far type dummy
+	END
+	add_nft far egress skipped drop
+	add_nft port1 egress first
+	add_nft port2 egress second
+	add_marker egress "$1" dev far
+	send ingress
+	expect "$(nft_runs first) $(nft_runs second)" '1 1'
+}
+variants test_those_of_a_mark_do_not_reach_the_ports_of_a_bridge redirect mirror
+
 # expect_upper STORY here|away TYPE...: where the lower device is.
 expect_upper()
 {

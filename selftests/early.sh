@@ -164,6 +164,65 @@ test_a_mandatory_flowtable_does_not_forward_a_copy()
 	place ingress "$flowtable mandatory"
 	place early $chain
 	expect_arrivals 8 count 8 udp "$v4"
+	ip neighbour del 10.0.1.2 dev eth1
+	expect_arrivals 1 count 1 udp "$v4"
+}
+
+test_a_copy_does_not_wait_for_a_mandatory_chains_neighbour()
+{
+	add_router
+	ip -b - <<<$'link add spy up type dummy\nneighbour del 10.0.1.2 dev eth1'
+	add_nft eth0 ingress c 'dup to spy'
+	add_nft eth0 ingress d 'fwd ip to 10.0.1.2 device eth1'
+	place ingress 'nft:netdev/t/d mandatory'
+	place early $chain
+	expect_arrivals 1 count 1 udp "$v4"
+}
+
+test_a_copy_comes_to_no_other_ingress_by_a_mandatory()
+{
+	add_router
+	printf 'link add %s up type dummy\n' spy far | ip -b -
+	mkprog 'bpf redirect-ingress far' 'there drop'
+	add_tcx far ingress there
+	add_nft eth0 ingress c 'dup to spy'
+	case $1 in
+	bpf) add_bpf ingress bpf ;;
+	tc) add_filters eth0 ingress 'matchall action mirred ingress redirect dev far' ;;
+	esac
+	place ingress "$1 mandatory"
+	place early $chain
+	expect_arrivals 0 count 8 udp "$v4"
+	expect "$(runs there)" 8
+}
+variants test_a_copy_comes_to_no_other_ingress_by_a_mandatory bpf tc
+
+test_a_mandatory_entry_gives_a_marked_copy_no_flags()
+{
+	add_router
+	add_nft eth0 ingress c 'meta mark set 0x100 dup to eth1 drop'
+	place early "$chain bypass nft egress mark 0x100/0x100"
+	change ingress 'attach name guard filter tcp drop'
+	add_nft eth1 egress wall drop
+	expect_arrivals 0 count 8 udp "$v4"
+	expect "$(nft_runs wall)" 8
+}
+
+test_another_devices_early_point_causes_no_second_trip_through_ifb()
+{
+	add_router
+	add_diverter redirect eth1
+	mkprog x
+	ip -n peer1 link add shaper up type ifb
+	printf '%s dev eth0 early name gone %s\n' attach 'filter tcp drop' detach '' |
+		hookctl -n peer1 -b -
+	in_ns peer1 tc -b - <<-END
+	qdisc add dev eth0 clsact
+	filter add dev eth0 ingress $(da x)
+	filter add dev eth0 ingress pref 60000 matchall action mirred egress redirect dev shaper
+	END
+	expect_arrivals 8 count 8 udp "$v4"
+	expect "$(runs x)" 8
 }
 
 test_a_mark_that_a_mandatory_entry_sets_is_not_the_early_chains()

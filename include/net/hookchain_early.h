@@ -39,7 +39,7 @@ struct hookchain_batch_queue {
  * @may_gather: packets can be sent when the poll completes. A driver that does not use GRO
  *	may then hold the lock that it takes to transmit.
  * @gathering: packets that are transmitted now may be held
- * @muted: and are then dropped instead
+ * @muted: a copy is being judged, and what entries send for it is dropped
  * @following: @behind is not empty
  * @credit: how many more packets may go on from early before flowtables stop trying there
  * @count: how many packets are held
@@ -98,6 +98,12 @@ static __always_inline bool hookchain_early_wants(const struct sk_buff *skb)
 {
 	return hookchain_early_active() && skb && rcu_access_pointer(skb->dev->hookchain_early) &&
 	       !hookchain_early_spares(skb);
+}
+
+/* For what forwards packets but is never at early, and so has no need of hookchain_divert(). */
+static __always_inline bool hookchain_is_muted(void)
+{
+	return hookchain_early_active() && unlikely(this_cpu_read(hookchain_batch.muted));
 }
 
 /* As hookchain_divert(). */
@@ -226,6 +232,11 @@ static __always_inline void hookchain_batch_complete(const struct napi_struct *n
 #define hookchain_early_active() false
 
 static inline bool hookchain_early_wants(const struct sk_buff *skb)
+{
+	return false;
+}
+
+static inline bool hookchain_is_muted(void)
 {
 	return false;
 }

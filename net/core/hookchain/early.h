@@ -12,6 +12,7 @@
 /* net/core/dev.c */
 int dev_xmit_skb(struct sk_buff *skb, struct Qdisc *q, struct netdev_queue *txq);
 void dev_deliver_taps(struct sk_buff *skb);
+void dev_receive_here(struct sk_buff *skb);
 
 /* An early pipeline at work. */
 struct hookchain_hearing {
@@ -75,6 +76,8 @@ hookchain_early_due(struct sk_buff *skb, const struct hookchain_pipeline *ingres
 
 	if (stamp)
 		skb->hookchain_bypass &= ~HOOKCHAIN_STAMP;
+	/* Another device's early point may have given it one. */
+	skb->hookchain_tag = 0;
 
 	/* Another pipeline might forward this packet at once, ahead of those that are held. */
 	if (__this_cpu_read(hookchain_batch.ingress) != ingress) {

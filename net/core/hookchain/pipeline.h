@@ -91,9 +91,9 @@ struct hookchain_bypass {
 /* An entry that may set the mark, and the packet that it runs on. */
 struct hookchain_marking {
 	const struct hookchain_bypass *bypass;	/* NULL if the packet came with the mark */
-	const void *skb;
-	const void *head;
-	const void *sent;
+	const void *skb;	/* NULL once it has been sent */
+	const void *head;	/* NULL once it, or a clone, has */
+	int iif;		/* 0 on egress */
 	struct hookchain_marking *outer;
 };
 

@@ -55,13 +55,13 @@ void hookchain_bypass_receive(struct sk_buff *skb)
 	skb->hookchain_bypass &= hookchain_bypass_survives(skb->dev) ? HOOKCHAIN_BYPASS_EGRESS : 0;
 }
 
-/* A socket can set any mark, so only a change by the entry counts. */
-static void hookchain_marking_apply(const struct hookchain_marking *marking, struct sk_buff *skb)
+/* The flags that @skb has earned. A socket can set any mark, so only a change counts. */
+static u16 hookchain_marking_flags(const struct hookchain_marking *marking,
+				   const struct sk_buff *skb)
 {
 	const struct hookchain_bypass *bypass = marking->bypass;
 
-	if (bypass && (skb->mark & bypass->mask) == bypass->mark)
-		skb->hookchain_bypass |= bypass->flags;
+	return bypass && (skb->mark & bypass->mask) == bypass->mark ? bypass->flags : 0;
 }
 
 void hookchain_marking_begin(struct hookchain_marking *marking, const struct sk_buff *skb,
@@ -71,6 +71,7 @@ void hookchain_marking_begin(struct hookchain_marking *marking, const struct sk_
 		.bypass = (skb->mark & bypass->mask) != bypass->mark ? bypass : NULL,
 		.skb = skb,
 		.head = skb->head,
+		.iif = skb_at_tc_ingress(skb) ? skb->skb_iif : 0,
 		.outer = __this_cpu_read(hookchain_marking),
 	};
 	__this_cpu_write(hookchain_marking, marking);
@@ -81,17 +82,23 @@ void hookchain_marking_end(struct hookchain_marking *marking, struct sk_buff *sk
 {
 	__this_cpu_write(hookchain_marking, marking->outer);
 	if (skb)
-		hookchain_marking_apply(marking, skb);
+		skb->hookchain_bypass |= hookchain_marking_flags(marking, skb);
 }
 
-/* The entry itself sends on the packet, or a clone. The flags are for the first egress only. */
-static void hookchain_marking_send(struct hookchain_marking *marking, struct sk_buff *skb)
+/* Whether the entry itself is sending on @skb, which can be so only once. A second clone
+ * might be one that a bridge has made of the first, beyond the egress that the flags were for.
+ */
+static bool hookchain_marking_take(struct hookchain_marking *marking, const struct sk_buff *skb)
 {
-	if ((skb != marking->skb && skb->head != marking->head) || skb == marking->sent)
-		return;
+	if (skb != marking->skb && skb->head != marking->head)
+		return false;
 
-	hookchain_marking_apply(marking, skb);
-	marking->sent = skb;
+	if (skb == marking->skb)
+		marking->skb = NULL;
+	marking->head = NULL;
+
+	/* mirred can have another device receive and forward it, all within the entry. */
+	return !marking->iif || skb->skb_iif == marking->iif;
 }
 
 /* Other entries meet @skb on its way, and what they do to the mark is not this one's doing. */
@@ -99,8 +106,8 @@ struct hookchain_marking *hookchain_marking_suspend(struct sk_buff *skb)
 {
 	struct hookchain_marking *marking = __this_cpu_xchg(hookchain_marking, NULL);
 
-	if (marking)
-		hookchain_marking_send(marking, skb);
+	if (marking && !hookchain_marking_flags(marking, skb))
+		hookchain_marking_take(marking, skb);
 
 	return marking;
 }
@@ -115,8 +122,8 @@ void hookchain_bypass_send(struct sk_buff *skb)
 {
 	struct hookchain_marking *marking = __this_cpu_read(hookchain_marking);
 
-	if (unlikely(marking))
-		hookchain_marking_send(marking, skb);
+	if (unlikely(marking) && hookchain_marking_take(marking, skb))
+		skb->hookchain_bypass |= hookchain_marking_flags(marking, skb);
 
 	skb->hookchain_bypass >>= HOOKCHAIN_BYPASS_SHIFT;
 }

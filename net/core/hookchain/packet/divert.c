@@ -77,6 +77,7 @@ static bool hookchain_divert_copy(struct sk_buff *skb, u16 stamp)
 
 static bool hookchain_divert_original(struct sk_buff *skb, struct hookchain_hearing *hearing)
 {
+	bool cloned = skb_cloned(skb);
 	enum hookchain_fate fate;
 
 	if (hearing->untapped && !skb_pfmemalloc(skb))
@@ -89,6 +90,12 @@ static bool hookchain_divert_original(struct sk_buff *skb, struct hookchain_hear
 		skb_orphan(skb);
 		skb_set_queue_mapping(skb, 0);
 		netif_rx(skb);
+	}
+
+	/* The caller may have made it writable already. */
+	if (fate == HOOKCHAIN_FATE_PASSED && !cloned && skb_unclone(skb, GFP_ATOMIC)) {
+		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
+		return false;
 	}
 
 	return fate == HOOKCHAIN_FATE_PASSED;
@@ -107,7 +114,8 @@ static struct hookchain_hearing *hookchain_hearing_of(const struct sk_buff *skb)
  * hookchain_divert - ask whether a packet, or a copy, may be sent elsewhere
  * @skb: as an entry gets it, and still on the same device
  *
- * At early, this runs the mandatory entries of ingress. At other points it does nothing.
+ * At early, this runs the mandatory entries of ingress. If one of those is the caller, and
+ * has a copy before it, the answer is no. Elsewhere it does nothing.
  *
  * Return: false if the packet is gone.
  */
@@ -115,6 +123,10 @@ bool hookchain_divert(struct sk_buff *skb)
 {
 	struct hookchain_hearing *hearing = hookchain_hearing_of(skb);
 
+	if (hookchain_is_muted()) {
+		kfree_skb_reason(skb, SKB_DROP_REASON_HOOKCHAIN_ENTRY);
+		return false;
+	}
 	if (!hearing)
 		return true;
 
@@ -127,7 +139,7 @@ EXPORT_SYMBOL_GPL(hookchain_divert);
 bool hookchain_divert_frame(struct sk_buff *skb)
 {
 	if (!hookchain_hearing_of(skb))
-		return true;
+		return hookchain_divert(skb);
 
 	__skb_pull(skb, skb->mac_len);
 	if (!hookchain_divert(skb))

@@ -174,7 +174,7 @@ static bool hookchain_early_finish(struct napi_struct *napi, struct sk_buff *skb
 	if (unlikely(skb_sk_is_prefetched(skb))) {
 		napi_gro_flush(napi, false);
 		gro_normal_list(napi);
-		netif_receive_skb_core(skb);
+		dev_receive_here(skb);
 		return false;
 	}
 
@@ -214,7 +214,7 @@ static noinline bool hookchain_early_filter(struct napi_struct *napi, struct sk_
 	fate = hookchain_early_run(skb, early, true);
 	/* It is another device's now, which may be gone before GRO would let go of it. */
 	if (unlikely(fate == HOOKCHAIN_FATE_AGAIN))
-		netif_receive_skb_core(skb);
+		dev_receive_here(skb);
 
 	return fate == HOOKCHAIN_FATE_PASSED && hookchain_early_finish(napi, skb);
 }
