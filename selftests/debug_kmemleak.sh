@@ -4,15 +4,11 @@
 # shellcheck source=selftests/features/lib.sh
 . "$(dirname "$0")/features/lib.sh"
 
-# Clearing also hides what leaked before, so look for that first.
-test_leak_is_found()
+test_lost_memory_and_forgotten_programs_are_found()
 {
-	local leaks=${0%/*}/tools/leaks
-
-	"$leaks"
-	refused 1 canceled insmod "$modules/selftests/features/leaker.ko"
-	refused 1 'unreferenced object*size 256' "$leaks"
-	echo clear >/sys/kernel/debug/kmemleak
+	load_module "$modules/selftests/features/leaker.ko"
+	mkprog forgotten
+	refused 1 'unreferenced object*size 256*_forgotten' "${0%/*}/tools/leaks"
 }
 
 run_tests "$@"

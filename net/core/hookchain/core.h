@@ -200,7 +200,7 @@ struct hookchain_layout {
  * @retired: layouts of pipelines that packets may still be counting in
  * @upkeep: queued for upkeep.c
  * @stale: @pipeline could not be rebuilt
- * @incomplete: and lacks entries that should run
+ * @incomplete: and lacks entries that should run, or runs them on outdated terms
  * @change: what the open change does to it
  */
 struct hookchain_point {
@@ -221,10 +221,12 @@ struct hookchain_point {
 		enum hookchain_need {
 			HOOKCHAIN_NEED_NOTHING,	/* it only has news */
 			HOOKCHAIN_NEED_TIDYING,	/* a new pipeline, if one can be had */
+			HOOKCHAIN_NEED_REVIEW,	/* or else, with placements, it closes */
 			HOOKCHAIN_NEED_BUILDING,	/* a new pipeline, or the change fails */
 		} need;
 		const void *cause;
 		bool built;
+		bool lacks_twin;	/* a promotion is left to upkeep.c */
 		bool restamp;	/* packets that have passed early must meet it again */
 		struct hookchain_pipeline *next;
 	} change;

@@ -5,8 +5,14 @@
 
 #include "chain.h"
 
+/* Whoever changed a chain last pays for its next program. */
 static void nft_chain_changed(struct nft_device_chain *chain)
 {
+	if (current->mm) {
+		mem_cgroup_put(chain->memcg);
+		chain->memcg = get_mem_cgroup_from_mm(current->mm);
+	}
+
 	nft_chain_withdraw(chain);
 	nft_backlog_add(chain);
 }
@@ -34,7 +40,6 @@ void nft_compile_forget(struct net *net, const struct nft_set *set)
 static void nft_chain_adopt(struct net *net, struct nft_device_chain *chain)
 {
 	chain->owner = nft_compile_net(net);
-	chain->memcg = get_mem_cgroup_from_mm(current->mm);
 	INIT_LIST_HEAD(&chain->backlog);
 }
 

@@ -4,7 +4,8 @@
  * Staging marks entries and placements as added or removed in their lists.
  * Preparing builds each point's next pipeline, and is the last step that can fail.
  * A change that only removes does not fail even then: the old pipeline stays,
- * with those slots switched off, until upkeep.c can replace it.
+ * with those slots switched off, until upkeep.c can replace it. If it might let
+ * through what the next would not, the point is closed meanwhile.
  */
 
 #include <linux/slab.h>
@@ -162,7 +163,12 @@ int hookchain_placement_add(struct hookchain_change *change, struct hookchain_po
 void hookchain_placement_remove(struct hookchain_change *change, struct hookchain_point *point,
 				struct hookchain_placement *placement)
 {
-	hookchain_change_touch(change, point, HOOKCHAIN_NEED_TIDYING);
+	const struct hookchain_terms *terms = &placement->line->terms;
+	bool excuses = terms->flags & (HOOKCHAIN_FLAG_DISABLED | HOOKCHAIN_FLAG_OBSERVER) ||
+		       terms->bypass.flags || terms->has_on_ok;
+
+	hookchain_change_touch(change, point,
+			       excuses ? HOOKCHAIN_NEED_REVIEW : HOOKCHAIN_NEED_TIDYING);
 	point->nr_placements--;
 	if (hookchain_link_remove(change, &placement->link))
 		hookchain_placement_free(placement);
@@ -308,10 +314,12 @@ static void hookchain_point_swap(struct hookchain_point *point)
 
 	if (point->change.built) {
 		point->pipeline = point->change.next;
-		point->stale = false;
+		point->stale = point->change.lacks_twin;
 		point->incomplete = false;
 	} else if (point->change.need != HOOKCHAIN_NEED_NOTHING) {
 		point->stale = true;
+		if (point->change.need == HOOKCHAIN_NEED_REVIEW && !list_empty(&point->placements))
+			point->incomplete = true;
 		if (old)
 			hookchain_jit_discard(old);
 	}

@@ -249,7 +249,7 @@ static void hookchain_nft_follow_name(struct hookchain_change *change,
 		return;
 
 	strscpy(entry->name, name, HOOKCHAIN_NFT_NAME_SIZE);
-	hookchain_entry_update(change, entry->nft.point, entry, HOOKCHAIN_NEED_TIDYING);
+	hookchain_entry_update(change, entry->nft.point, entry, HOOKCHAIN_NEED_REVIEW);
 }
 
 /* @chain has been updated, perhaps with a new name. */

@@ -178,6 +178,7 @@ static int hookchain_derive_twins(struct hookchain_change *change, struct hookch
 			twin = twin ?: hookchain_promote(change, early, origin, next);
 			if (!twin && early->change.need == HOOKCHAIN_NEED_BUILDING)
 				return -ENOMEM;
+			early->change.lacks_twin |= !twin;
 			hookchain_point_follow(change, early, ingress);
 			next = twin ?: next;
 		} else if (twin) {

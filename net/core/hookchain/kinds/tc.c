@@ -289,7 +289,7 @@ int hookchain_tc_program(struct tcf_proto *tp, const struct bpf_prog *prog, bool
 	if (!removal)
 		return hookchain_tc_set_program(tp, prog, direct, classid, HOOKCHAIN_NEED_BUILDING);
 
-	hookchain_tc_set_program(tp, prog, direct, classid, HOOKCHAIN_NEED_TIDYING);
+	hookchain_tc_set_program(tp, prog, direct, classid, HOOKCHAIN_NEED_REVIEW);
 	hookchain_drain();
 
 	return 0;

@@ -88,6 +88,10 @@ static inline u32 hookchain_tc_first_prio(const struct hookchain_entry *entry)
 int hookchain_tc_commit(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
 			bool is_new, enum hookchain_need need);
 
+/* tc_guard.c */
+int hookchain_tc_vet(struct tcf_proto *tp, bool adds, enum hookchain_need need,
+		     struct netlink_ext_ack *extack);
+
 /* tc_run.c */
 int hookchain_tc_action_end(struct sk_buff *skb, struct hookchain_tc_action *only,
 			    struct tcf_result *res, int result);

@@ -57,14 +57,14 @@ int hookchain_tc_may_remove(struct tcf_chain *chain, u32 prio, struct netlink_ex
 }
 
 static int hookchain_tc_demote(struct hookchain_tc_block *block, struct hookchain_tc_filter *filter,
-			       int level)
+			       int level, enum hookchain_need need)
 {
 	int err;
 
 	swap(filter->level, level);
 	filter->program.version++;
 
-	err = hookchain_tc_commit(block, filter, false, HOOKCHAIN_NEED_BUILDING);
+	err = hookchain_tc_commit(block, filter, false, need);
 	if (err) {
 		filter->level = level;
 		filter->program.version--;
@@ -74,7 +74,8 @@ static int hookchain_tc_demote(struct hookchain_tc_block *block, struct hookchai
 }
 
 /* A request is about to replace or delete one of @tp's rules or, if @adds, to add one. */
-int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack *extack)
+int hookchain_tc_vet(struct tcf_proto *tp, bool adds, enum hookchain_need need,
+		     struct netlink_ext_ack *extack)
 {
 	struct tcf_block *tcf = tp->chain->block;
 	struct hookchain_tc_filter *filter;
@@ -97,9 +98,14 @@ int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack 
 	if (!adds || filter->program.prog || level > filter->level)
 		err = hookchain_tc_check_block(tcf->hookchain, tp->prio, extack);
 	if (!err && level > filter->level)
-		err = hookchain_tc_demote(tcf->hookchain, filter, level);
+		err = hookchain_tc_demote(tcf->hookchain, filter, level, need);
 
 	return err;
+}
+
+int hookchain_tc_change(struct tcf_proto *tp, bool adds, struct netlink_ext_ack *extack)
+{
+	return hookchain_tc_vet(tp, adds, HOOKCHAIN_NEED_BUILDING, extack);
 }
 
 bool hookchain_tc_qdisc_is_protected(struct Qdisc *qdisc, struct netlink_ext_ack *extack)

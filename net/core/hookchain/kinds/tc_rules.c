@@ -94,7 +94,7 @@ int hookchain_tc_lose_rule(struct tcf_proto *tp, bool rtnl_held, struct netlink_
 	if (!READ_ONCE(tp->hookchain))
 		return 0;
 
-	err = hookchain_tc_change(tp, false, extack);
+	err = hookchain_tc_vet(tp, false, HOOKCHAIN_NEED_REVIEW, extack);
 	if (err)
 		return err;
 

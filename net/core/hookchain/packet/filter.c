@@ -111,7 +111,10 @@ void hookchain_filter_put(struct hookchain_filter *filter)
 
 static int hookchain_filter_compile(struct bpf_prog **prog, struct sock_fprog_kern *source)
 {
-	return source->filter ? bpf_prog_create(prog, source) : 0;
+	int err = source->filter ? bpf_prog_create(prog, source) : 0;
+
+	/* That is all that a JIT says when it runs out of memory. */
+	return err == -ENOTSUPP ? -ENOMEM : err;
 }
 
 struct hookchain_filter *hookchain_filter_create(struct sock_fprog_kern *ether,
