@@ -56,7 +56,7 @@ test_chain_that_is_renamed_into_a_mandatory_placement_is_not_skipped()
 	mkprog 'eager ok'
 	add_tcx eth0 ingress eager
 	add_nft eth0 ingress draft 'udp dport 9001 drop'
-	place ingress 'nft:netdev/t/guard mandatory'
+	place ingress 'tcx bypass nft' 'nft:netdev/t/guard mandatory'
 	expect_passed ingress 1 9001
 	starve
 	nft rename chain netdev t draft guard
