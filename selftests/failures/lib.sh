@@ -88,13 +88,14 @@ arrivals()
 # Sets $seen to what hookchain and the command line in $registry list, less what changes by itself.
 survey()
 {
-	local line
+	local line words
 
 	seen=
-	while IFS= read -r line; do
+	while read -r -a words; do
+		line=${words[*]}
 		[[ ! $line =~ ^(.*)generation\ [0-9]+(.*) ]] || line=${BASH_REMATCH[1]}${BASH_REMATCH[2]}
 		line=${line/mode jit/mode loop}
-		[[ ! $line =~ ^\ +[0-9]+\ (.*) ]] || line=${BASH_REMATCH[1]}
+		[[ ! $line =~ ^[0-9]+\ ([a-z].*) ]] || line=${BASH_REMATCH[1]}
 		seen+=$line$'\n'
 	done < <(hookctl show; eval "${registry:-}")
 }
