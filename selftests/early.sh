@@ -282,6 +282,22 @@ test_a_promoted_chain_runs_at_early_and_not_at_ingress()
 }
 variants test_a_promoted_chain_runs_at_early_and_not_at_ingress napi plain
 
+test_a_chain_that_is_renamed_when_early_is_full_waits_at_ingress()
+{
+	local hook='type filter hook ingress device eth0 priority 0;'
+
+	add_router
+	{ echo add table netdev t; seq -f "add chain netdev t c%g { $hook }" 64; } | nft -f -
+	add_nft eth0 ingress draft 'udp sport 4001 drop'
+	place early "$chain*"
+	nft rename chain netdev t draft c
+	expect_arrivals 32 udp "$v4" flows 2
+	nft delete chain netdev t c1
+	look early
+	expect_match " $listed " "* $chain *"
+	expect_arrivals 32 udp "$v4" flows 2
+}
+
 test_promotion_follows_the_ruleset()
 {
 	add_peer 0

@@ -140,17 +140,37 @@ static void hookchain_origin_update(struct hookchain_change *change, struct hook
 		origin->link.event = HOOKCHAIN_EVENT_UPDATE;
 }
 
+/* Whether hookchain_pipeline_set_early_tags() has none left for another chain. */
+static bool hookchain_early_is_full(const struct hookchain_point *early)
+{
+	unsigned int tag = HOOKCHAIN_FIRST_EARLY_TAG;
+	const struct hookchain_entry *entry;
+
+	hookchain_for_each(entry, &early->entries)
+		tag += entry->kind == HOOKCHAIN_KIND_NFT ? !hookchain_is_flowtable(entry) :
+							   !entry->line->filter;
+
+	return tag > U8_MAX;
+}
+
 static struct hookchain_entry *hookchain_promote(struct hookchain_change *change,
 						 struct hookchain_point *early,
 						 struct hookchain_entry *origin,
 						 struct hookchain_entry *before)
 {
-	struct hookchain_entry *twin = hookchain_nft_clone(origin, early);
+	struct hookchain_entry *twin;
 
-	hookchain_origin_update(change, early, origin);
+	/* A change that cannot be refused must not break the limit. */
+	hookchain_point_follow(change, early, origin->nft.point);
+	if (early->change.need != HOOKCHAIN_NEED_BUILDING && !hookchain_is_flowtable(origin) &&
+	    hookchain_early_is_full(early))
+		return NULL;
+
+	twin = hookchain_nft_clone(origin, early);
 	if (!twin)
 		return NULL;
 
+	hookchain_origin_update(change, early, origin);
 	change->deriving = true;
 	hookchain_entry_add(change, early, twin, before);
 	change->deriving = false;

@@ -85,20 +85,21 @@ void hookchain_marking_end(struct hookchain_marking *marking, struct sk_buff *sk
 		skb->hookchain_bypass |= hookchain_marking_flags(marking, skb);
 }
 
-/* Whether the entry itself is sending on @skb, which can be so only once. A second clone
- * might be one that a bridge has made of the first, beyond the egress that the flags were for.
+/* The entry itself sends on the packet, or a clone. A second clone might be one that a
+ * bridge has made of the first, beyond the egress that the flags were for.
  */
-static bool hookchain_marking_take(struct hookchain_marking *marking, const struct sk_buff *skb)
+static void hookchain_marking_send(struct hookchain_marking *marking, struct sk_buff *skb)
 {
 	if (skb != marking->skb && skb->head != marking->head)
-		return false;
+		return;
 
 	if (skb == marking->skb)
 		marking->skb = NULL;
 	marking->head = NULL;
 
 	/* mirred can have another device receive and forward it, all within the entry. */
-	return !marking->iif || skb->skb_iif == marking->iif;
+	if (!marking->iif || skb->skb_iif == marking->iif)
+		skb->hookchain_bypass |= hookchain_marking_flags(marking, skb);
 }
 
 /* Other entries meet @skb on its way, and what they do to the mark is not this one's doing. */
@@ -106,8 +107,9 @@ struct hookchain_marking *hookchain_marking_suspend(struct sk_buff *skb)
 {
 	struct hookchain_marking *marking = __this_cpu_xchg(hookchain_marking, NULL);
 
-	if (marking && !hookchain_marking_flags(marking, skb))
-		hookchain_marking_take(marking, skb);
+	/* Whether a copy gets the flags that it has earned depends on how it is then sent. */
+	if (marking && (skb == marking->skb || !hookchain_marking_flags(marking, skb)))
+		hookchain_marking_send(marking, skb);
 
 	return marking;
 }
@@ -122,8 +124,8 @@ void hookchain_bypass_send(struct sk_buff *skb)
 {
 	struct hookchain_marking *marking = __this_cpu_read(hookchain_marking);
 
-	if (unlikely(marking) && hookchain_marking_take(marking, skb))
-		skb->hookchain_bypass |= hookchain_marking_flags(marking, skb);
+	if (unlikely(marking))
+		hookchain_marking_send(marking, skb);
 
 	skb->hookchain_bypass >>= HOOKCHAIN_BYPASS_SHIFT;
 }

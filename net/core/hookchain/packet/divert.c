@@ -77,7 +77,7 @@ static bool hookchain_divert_copy(struct sk_buff *skb, u16 stamp)
 
 static bool hookchain_divert_original(struct sk_buff *skb, struct hookchain_hearing *hearing)
 {
-	bool cloned = skb_cloned(skb);
+	bool own = !skb_cloned(skb) && !skb_shared(skb);
 	enum hookchain_fate fate;
 
 	if (hearing->untapped && !skb_pfmemalloc(skb))
@@ -93,7 +93,7 @@ static bool hookchain_divert_original(struct sk_buff *skb, struct hookchain_hear
 	}
 
 	/* The caller may have made it writable already. */
-	if (fate == HOOKCHAIN_FATE_PASSED && !cloned && skb_unclone(skb, GFP_ATOMIC)) {
+	if (fate == HOOKCHAIN_FATE_PASSED && own && skb_unclone(skb, GFP_ATOMIC)) {
 		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
 		return false;
 	}
