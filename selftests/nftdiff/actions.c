@@ -289,14 +289,28 @@ static void map_verdict(struct rule *rule)
 		set_look_up(rule, set, ATTRS(NFTA_LOOKUP_DREG, NFT_REG_VERDICT));
 }
 
+/* Write the IP header's last byte back, which makes all of the header linear. */
+static void pull_ip_header(struct rule *rule)
+{
+	for (int write = 0; write < 2; write++)
+		expr_close(expr_open(rule->msg, "payload",
+				     ATTRS(write ? NFTA_PAYLOAD_SREG : NFTA_PAYLOAD_DREG, NFT_REG_1,
+					   NFTA_PAYLOAD_BASE, NFT_PAYLOAD_NETWORK_HEADER,
+					   NFTA_PAYLOAD_OFFSET, 19, NFTA_PAYLOAD_LEN, 1)));
+}
+
 static void forward(struct rule *rule)
 {
+	bool to_neighbour = chance(30);
 	struct expr expr;
 
+	/* Stock's fwd reads the TTL without pulling it, and its verdict would be chance. */
+	if (to_neighbour)
+		pull_ip_header(rule);
 	put_immediate(rule->msg, NFT_REG_1, host_u32(SINK_IFINDEX));
 	put_immediate(rule->msg, NFT_REG_2, big_endian(0xc0000201, 4));
 	expr = expr_open(rule->msg, "fwd", ATTRS(NFTA_FWD_SREG_DEV, NFT_REG_1));
-	if (chance(30))
+	if (to_neighbour)
 		put_attrs(rule->msg,
 			  ATTRS(NFTA_FWD_SREG_ADDR, NFT_REG_2, NFTA_FWD_NFPROTO, NFPROTO_IPV4));
 	expr_close(expr);
