@@ -171,7 +171,7 @@ static bool passes_egress(struct traveller *packet, __u32 skipped_kinds)
 
 	packet->here = packet->next_egress;
 	effect = run(packet, OUTBOUND, skipped_kinds);
-	if (effect == REDIRECT && !packet->muted)
+	if (effect == REDIRECT)
 		leave_trail(packet, ELSEWHERE);
 	packet->here = 0;
 	return effect == CONT;
@@ -206,16 +206,11 @@ static enum effect divert(struct traveller *packet)
 	return is_guarded(packet->scene) ? run(packet, INBOUND, BIT(KINDS) - 1) : CONT;
 }
 
-/* So does a promoted chain's copy. If one of them redirects it, it ends before the queue. */
+/* So does a promoted chain's copy. If one of them redirects it, it is dropped. */
 static bool copy_leaves(struct traveller copy)
 {
-	enum effect effect;
-
 	copy.muted = true;
-	effect = divert(&copy);
-	if (effect == REDIRECT)
-		passes_egress(&copy, skipped_after_redirect(&copy));
-	return effect == CONT;
+	return divert(&copy) == CONT;
 }
 
 /* A redirect sends it back out. */
