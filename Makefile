@@ -8,12 +8,13 @@ STOCK := $(shell bash -c '. scripts/lib.sh && tree_of stock')
 PROMTOOL = $(shell bash -c '. scripts/lib.sh && echo "$$cache/bin/promtool"')
 
 .PHONY: help demo test test-full test-nft test-churn bench lint flags-user flags-tree flags-bpf
-.PHONY: deb kernel-deb patches test-install test-patches fuzz test-builds
+.PHONY: deb kernel-deb patches test-install test-patches fuzz test-builds test-debug
 
 help:
 	@echo 'make demo     boot the hookchain kernel and show a pipeline at work'
 	@echo 'make test     run the tests in booted kernels (KERNEL=debug: under KASAN and lockdep)'
-	@echo 'make test-full every test on every kernel, and the long runs; this takes most of a day'
+	@echo 'make test-debug the tests that gain most from KASAN, lockdep and kmemleak, in minutes'
+	@echo 'make test-full every test on every kernel, and the long runs; this takes hours'
 	@echo 'make test-nft compare compiled and interpreted nft chains on a million packets'
 	@echo 'make test-churn race every kind of change under traffic (SEED, DURATION in seconds, KERNEL)'
 	@echo 'make test-builds compile the kernel code for other architectures and configurations'
@@ -34,6 +35,11 @@ demo:
 
 test:
 	@selftests/run $(if $(KERNEL),--kernel $(KERNEL))
+
+DEBUG_TESTS := churn fuzz_netlink kunit lifetime limits past_faults
+DEBUG_TESTS += debug_arp debug_kmemleak debug_starved native quota standing
+test-debug:
+	@selftests/run --kernel debug --mode jit $(DEBUG_TESTS)
 
 test-full:
 	@$(MAKE) test

@@ -98,6 +98,7 @@ test_rest_of_the_xdp_frames_leave()
 	load_steer nic
 	# virtio-net sends XDP frames only while it has a program.
 	printf "link set %s xdpdrv pinned $bpf/steer\n" eth0 nic | ip -b -
+	defer ip link set nic xdpdrv off
 	expect_batches send_frames
 }
 
